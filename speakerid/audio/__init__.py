@@ -1,0 +1,1 @@
+"""Reading audio, finding the speech in it, and degrading it on purpose."""

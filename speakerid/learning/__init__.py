@@ -1,0 +1,1 @@
+"""Learning algorithms over plain arrays. Nothing here knows about audio."""

@@ -1,0 +1,37 @@
+"""The ways to hand a recording to this package."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A stretch of an audio file. An end of None is the end of the file."""
+
+    path: str | os.PathLike[str]
+    start_seconds: float = 0.0
+    end_seconds: float | None = None
+
+
+Source: TypeAlias = "str | os.PathLike[str] | Clip | BinaryIO | NDArray[Any]"
+
+
+def describe(source: Source) -> str:
+    """What to call a source in results and messages: a path as it was typed, where there is one."""
+    if isinstance(source, Clip):
+        if not source.start_seconds and source.end_seconds is None:
+            return os.fspath(source.path)
+        end = "" if source.end_seconds is None else f"{source.end_seconds:g}"
+        return f"{os.fspath(source.path)} [{source.start_seconds:g}-{end} s]"
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    name = getattr(source, "name", None)
+    if isinstance(name, str):
+        return name
+    return "<stream>" if hasattr(source, "read") else "<array>"
