@@ -4,14 +4,14 @@ import numpy as np
 
 from speakerid.arrays import Floats
 
-# Adding a channel this opposed to the others costs 3 dB. The parties of a call are near zero.
+# Adding a channel this opposed to another costs 3 dB. The parties of a call are near zero.
 OPPOSED_CORRELATION = -0.5
 # Polarity is plain from a fraction of the frames. A prime step does not lock onto common tones.
 POLARITY_STEP = 7
 
 
 class Mixdown:
-    """Averages the channels, first inverting any that would cancel the others.
+    """Averages the channels, first inverting any that would cancel another.
 
     A channel keeps its polarity from block to block until a block shows it to be wrong.
     """
@@ -32,10 +32,9 @@ class Mixdown:
     def _align(self, rows: Floats) -> None:
         rows -= rows.mean(axis=1, keepdims=True)
         scatter, signs = rows @ rows.T, self._signs
-        mix_energy = scatter[0, 0]
+        sizes = np.sqrt(scatter.diagonal()) + np.finfo(np.float32).tiny
+        correlations = scatter / np.outer(sizes, sizes)
         for channel in range(1, len(signs)):
-            energy = scatter[channel, channel]
-            shared = signs[:channel] @ scatter[:channel, channel]
-            if signs[channel] * shared < OPPOSED_CORRELATION * np.sqrt(abs(mix_energy * energy)):
+            nearest = np.abs(correlations[channel, :channel]).argmax()
+            if signs[channel] * signs[nearest] * correlations[channel, nearest] < OPPOSED_CORRELATION:
                 signs[channel] *= -1
-            mix_energy += energy + 2 * signs[channel] * shared

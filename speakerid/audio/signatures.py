@@ -1,11 +1,12 @@
-"""What the first bytes of a file say about it. Standard library only."""
+"""What a file's signature and headers say about it. Standard library only."""
 
 import re
 from typing import BinaryIO
 
 HEAD_BYTES = 512
 ID3_HEADER_BYTES = 10
-LARGEST_TRAILING_TAG_BYTES = 128  # ID3v1
+ID3V1_BYTES = 128
+LARGEST_OGG_PAGE_BYTES = 65_307
 
 _MEDIA = re.compile(
     rb"""
@@ -29,18 +30,27 @@ def looks_like_media(head: bytes) -> bool:
     return _MEDIA.match(head) is not None
 
 
-def is_irregular_mpeg(file: BinaryIO, size_bytes: int) -> bool:
-    """Whether a file starts like MPEG audio but does not state its true length.
-
-    libsndfile stops at the length it guesses for such a file, and its MPEG decoder complains on stderr.
-    """
+def is_irregular(file: BinaryIO, size_bytes: int) -> bool:
+    """Whether libsndfile would open a file but stop short of its end, or complain about it on stderr."""
     file.seek(0)
-    head, tag_bytes = file.read(HEAD_BYTES), 0
+    head = file.read(HEAD_BYTES)
+    if head.startswith(b"OggS"):
+        return _is_chained_ogg(file, head, size_bytes)
+    return head.startswith((b"ID3", b"\xff")) and not _states_mpeg_length(file, head, size_bytes)
+
+
+def _is_chained_ogg(file: BinaryIO, head: bytes, size_bytes: int) -> bool:
+    """Whether the last page has another serial number than the first (RFC 3533, section 6)."""
+    file.seek(max(0, size_bytes - LARGEST_OGG_PAGE_BYTES))
+    tail = file.read(LARGEST_OGG_PAGE_BYTES)
+    last_page = tail[tail.rfind(b"OggS\0") :]
+    return last_page[14:18] != head[14:18]
+
+
+def _states_mpeg_length(file: BinaryIO, head: bytes, size_bytes: int) -> bool:
     if head.startswith(b"ID3"):
         tag_bytes = ID3_HEADER_BYTES + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
         file.seek(tag_bytes)
-        head = file.read(HEAD_BYTES)
-    elif not head.startswith(b"\xff"):
-        return False
+        head, size_bytes = file.read(HEAD_BYTES), size_bytes - tag_bytes
     xing = _XING.match(head)
-    return not xing or size_bytes - tag_bytes - int.from_bytes(xing[1]) not in (0, LARGEST_TRAILING_TAG_BYTES)
+    return xing is not None and size_bytes - int.from_bytes(xing[1]) in (0, ID3V1_BYTES)

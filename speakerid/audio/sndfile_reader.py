@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 
 from speakerid.audio.reader import Chunk, Header, chunk_frames
-from speakerid.audio.signatures import is_irregular_mpeg
+from speakerid.audio.signatures import is_irregular
 
 UNKNOWN_FRAMES = 2**63 - 1  # SF_COUNT_MAX
 LARGEST_BARE_HEADER_BYTES = 1024
@@ -65,7 +65,7 @@ class SndfileReader:
 
 def open_sndfile(file: BinaryIO, size_bytes: int) -> SndfileReader | None:
     """A reader for an unbuffered file, or None if libsndfile cannot read all of it."""
-    if is_irregular_mpeg(file, size_bytes):
+    if is_irregular(file, size_bytes):
         return None
     file.seek(0)
     try:
