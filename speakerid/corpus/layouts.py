@@ -1,0 +1,68 @@
+"""Telling which kind of corpus a path is."""
+
+import os
+from pathlib import Path
+
+from speakerid.audio.files import has_audio_extension
+from speakerid.corpus.folders import read_folders
+from speakerid.corpus.kaldi import KALDI_FILES, is_kaldi, read_utterances
+from speakerid.corpus.model import Corpus, collect
+from speakerid.corpus.pattern import read_by_pattern
+from speakerid.corpus.table import find_shape, read_table
+from speakerid.corpus.text import read_text
+from speakerid.corpus.voxceleb import is_iden_split, read_iden_split
+from speakerid.errors import CorpusError, SettingError
+
+EXPORT_TABLE = "speakers.csv"
+IDEN_SPLIT = "iden_split.txt"
+
+
+def read_corpus(path: str | os.PathLike[str], *, pattern: str | None = None) -> Corpus:
+    """List a corpus's recordings, without decoding any. docs/corpora.md describes the layouts."""
+    path = os.fspath(path)
+    try:
+        if not path or not Path(path).exists():
+            raise CorpusError(f"{path}: no such file or folder; check the path")
+        if Path(path).is_dir():
+            return _read_folder(path) if pattern is None else read_by_pattern(path, pattern)
+        if pattern is not None:
+            raise SettingError(f"{path}: a pattern is for a folder, and this is a file; leave the pattern out")
+        return _read_file(path)
+    except OSError as error:
+        raise CorpusError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+
+
+def _read_folder(path: str) -> Corpus:
+    folder = Path(path)
+    if (folder / EXPORT_TABLE).is_file():
+        table = str(folder / EXPORT_TABLE)
+        text = read_text(table)
+        # Without a column of paths it is a corpus's own notes on its speakers.
+        if shape := find_shape(table, text):
+            return read_table(table, text, shape)
+    if is_kaldi(folder):
+        return _read_kaldi(folder)
+    if (folder / IDEN_SPLIT).is_file():
+        return _read_file(str(folder / IDEN_SPLIT))
+    # Read as folders, an export one level down would lose its names and merge all its speakers.
+    for table_below in sorted(folder.glob(f"*/{EXPORT_TABLE}")):
+        if find_shape(str(table_below), read_text(str(table_below))):
+            raise CorpusError(f"{path}: the corpus seems to be one level down; name {table_below.parent}")
+    return read_folders(path)
+
+
+def _read_file(path: str) -> Corpus:
+    if Path(path).name in KALDI_FILES:
+        return _read_kaldi(Path(path).parent)
+    if has_audio_extension(path):
+        raise CorpusError(f"{path}: this is one recording; name a folder of speakers or a table")
+    text = read_text(path)
+    if shape := find_shape(path, text):
+        return read_table(path, text, shape)
+    if is_iden_split(path, text):
+        return read_iden_split(path, text)
+    raise CorpusError(f"{path}: no columns headed 'path' and 'speaker'; start the table with the line path,speaker")
+
+
+def _read_kaldi(folder: Path) -> Corpus:
+    return collect(str(folder / "utt2spk"), read_utterances(folder).values(), "Kaldi")

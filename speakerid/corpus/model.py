@@ -1,0 +1,75 @@
+"""What every corpus reader returns."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from speakerid.errors import CorpusError
+from speakerid.sources import Clip
+
+SPLITS = {
+    **dict.fromkeys(["train", "training", "enroll", "enrol", "enrollment", "enrolment"], "train"),
+    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
+    **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
+}
+VOXCELEB_SPLITS = {"1": "train", "2": "dev", "3": "test"}
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One speaker's file or stretch of a file."""
+
+    source: str | Clip
+    speaker: str
+    group: str | None = None
+    """The chapter, video or sitting that it comes from. Two speakers may have groups of the same name."""
+    split: str | None = None
+    """One of "train", "dev" and "test", where the corpus says."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """At least one recording, and how they were found."""
+
+    recordings: tuple[Recording, ...]
+    layout: str
+    skipped: int = 0
+    """Files, or labels, that were left out for not being audio or for naming no speaker."""
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        """Each name once, in order of appearance."""
+        return tuple(dict.fromkeys(recording.speaker for recording in self.recordings))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The question whether `test` has the speaker of `enroll`, and its answer."""
+
+    enroll: tuple[str | Clip, ...]
+    test: str | Clip
+    target: bool
+
+
+def label(text: str) -> str:
+    """A speaker's or group's name, trimmed and in the Unicode form that keyboards type."""
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def split_named(text: str, where: str) -> str | None:
+    word = text.lower()
+    if word and word not in SPLITS and word not in VOXCELEB_SPLITS:
+        raise CorpusError(f"{where}: {text!r} is not a split; write train, dev or test")
+    return SPLITS.get(word) or VOXCELEB_SPLITS.get(word)
+
+
+def collect(path: str, recordings: Iterable[Recording], layout: str, skipped: int = 0) -> Corpus:
+    """A corpus of the distinct recordings, unless there are none or two names differ only by case."""
+    corpus = Corpus(tuple(dict.fromkeys(recordings)), layout, skipped)
+    if not corpus.recordings:
+        raise CorpusError(f"{path}: it names no speaker's recordings; check that this is the right file")
+    spellings: dict[str, str] = {}
+    for name in corpus.speakers:
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            raise CorpusError(f"{path}: speakers {first!r} and {name!r} differ only by case; rename one")
+    return corpus
