@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from speakerid.arrays import Floats
-from speakerid.audio.reader import Chunk, Header, check_layout, chunk_frames
+from speakerid.audio.reader import Chunk, Header, as_floats, check_layout, chunk_frames
 from speakerid.errors import AudioError
 
 
@@ -33,19 +32,10 @@ class ArrayReader:
         rate, step = self.header.sample_rate, chunk_frames(self.header.channels)
         frames = self._frames[round(start_seconds * rate) : None if end_seconds is None else round(end_seconds * rate)]
         for first in range(0, len(frames), step):
-            yield Chunk(self._floats(frames[first : first + step]), rate)
+            yield Chunk(as_floats(frames[first : first + step], self._full_scale), rate)
 
     def close(self) -> None:
         """An array holds nothing open."""
-
-    def _floats(self, samples: NDArray[Any]) -> Floats:
-        wide = samples.dtype.itemsize > 4
-        floats: Floats = samples.astype(np.float64 if wide else np.float32, order="C")
-        if self._full_scale is not None:
-            floats *= 1 / self._full_scale
-            if samples.dtype.kind == "u":
-                floats -= 1
-        return floats
 
 
 def _whole_rate(sample_rate: object) -> int:

@@ -7,7 +7,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from speakerid.audio.reader import Chunk, Header, check_layout, chunk_frames
+from speakerid.audio.reader import Chunk, Header, as_floats, check_layout, chunk_frames
 from speakerid.audio.signatures import HEAD_BYTES, looks_like_media
 from speakerid.errors import AudioError, NotAudioError
 
@@ -20,6 +20,7 @@ CONTAINERS = (
 OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
 # These state no length, and FFmpeg's guess from the first packets' bit rate can be many times too long.
 GUESSED_LENGTH = ("aac", "mp3", "mpeg", "mpegts")
+SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 PREROLL_SECONDS = 1.0
 LONGEST_PACKET_SECONDS = 1.0
 DAMAGED = "the audio is damaged, cut short or in an unsupported codec; export it again, as WAV or FLAC"
@@ -164,8 +165,12 @@ def _gathered(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[float, Chunk]]:
 
 
 def _chunk(frame: av.AudioFrame) -> Chunk:
-    frame.pts = None
-    packed = av.AudioResampler(format="flt").resample(frame)[0]
-    channels = frame.layout.nb_channels
-    samples = np.frombuffer(packed.planes[0], np.float32, packed.samples * channels)  # type: ignore[call-overload]
-    return Chunk(samples.reshape(-1, channels).copy(), frame.sample_rate)
+    dtype, channels = np.dtype(SAMPLE_TYPES[frame.format.packed.name]), frame.layout.nb_channels
+    # frame.planes looks for a null pointer after the last plane, and with eight or more there is none.
+    if frame.format.is_planar and channels >= 8:
+        frame.pts = None
+        frame = av.AudioResampler(format=frame.format.packed).resample(frame)[0]
+    count = frame.samples * (1 if frame.format.is_planar else channels)
+    planes = np.stack([np.frombuffer(memoryview(plane), dtype, count) for plane in frame.planes])
+    samples = planes.T if frame.format.is_planar else planes.reshape(-1, channels)
+    return Chunk(as_floats(samples, None if dtype.kind == "f" else 2.0 ** (8 * dtype.itemsize - 1)), frame.sample_rate)

@@ -1,7 +1,10 @@
 """What the readers of files and arrays have in common: a header, chunks at the native rate, and the limits."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from speakerid.arrays import Floats
 from speakerid.errors import AudioError
@@ -46,6 +49,16 @@ class Reader(Protocol):
 def chunk_frames(channels: int) -> int:
     """The same for every reader, so that an array is mixed down exactly as its file is."""
     return CHUNK_SAMPLES // channels
+
+
+def as_floats(samples: NDArray[Any], full_scale: float | None) -> Floats:
+    """A float copy, scaled to [-1, 1] if a full scale is given. Wide types stay wide, as they may not fit float32."""
+    floats: Floats = samples.astype(np.float64 if samples.dtype.itemsize > 4 else np.float32)
+    if full_scale is not None:
+        floats *= 1 / full_scale
+        if samples.dtype.kind == "u":
+            floats -= 1
+    return floats
 
 
 def check_layout(sample_rate: float, channels: int) -> None:

@@ -7,12 +7,14 @@ from typing import BinaryIO
 import numpy as np
 import soundfile
 
-from speakerid.audio.reader import Chunk, Header, chunk_frames
+from speakerid.audio.reader import Chunk, Header, as_floats, chunk_frames
 from speakerid.audio.signatures import is_irregular
 
 UNKNOWN_FRAMES = 2**63 - 1  # SF_COUNT_MAX
 LARGEST_BARE_HEADER_BYTES = 1024
 FLOAT_ENCODINGS = ("FLOAT", "DOUBLE")
+# NumPy turns 16-bit samples into floats more quickly than libsndfile does.
+READ_TYPES = {"PCM_16": "int16", "DOUBLE": "float64"}
 LOSSY_FORMATS = ("OGG", "MP3")
 
 
@@ -37,7 +39,7 @@ class SndfileReader:
 
     def chunks(self, start_seconds: float, end_seconds: float | None) -> Iterator[Chunk]:
         rate, channels = self.header.sample_rate, self.header.channels
-        dtype = "float64" if self.header.encoding == "DOUBLE" else "float32"
+        dtype = READ_TYPES.get(self.header.encoding, "float32")
         position = round(start_seconds * rate)
         end = self._frames if end_seconds is None else min(self._frames, round(end_seconds * rate))
         try:
@@ -50,7 +52,7 @@ class SndfileReader:
                 if not count:
                     return
                 position += count
-                yield Chunk(samples[:count], rate)
+                yield Chunk(as_floats(samples[:count], 2.0**15) if dtype == "int16" else samples[:count], rate)
         except soundfile.LibsndfileError:
             yield from self._salvage(position / rate, end_seconds)
 

@@ -73,7 +73,7 @@ def _file_id(ids: set[str], path: str, audio: str) -> str:
 
 def _audacity_turns(lines: Lines) -> Iterator[_Turn]:
     # A line that opens with a backslash gives the frequency range of the label before it.
-    rows = [(where, line.split(maxsplit=2)) for where, line in lines if not line.startswith("\\")]
+    rows = [(where, _cells(line)) for where, line in lines if not line.startswith("\\")]
     times = Times(cell for _, fields in rows for cell in fields[:2])
     for where, fields in rows:
         if len(fields) < 2:
@@ -82,6 +82,14 @@ def _audacity_turns(lines: Lines) -> Iterator[_Turn]:
         if end < start:
             raise CorpusError(f"{where}: the end, {fields[1]}, is before the start, {fields[0]}; correct the times")
         yield _Turn(start, end, label("".join(fields[2:])))
+
+
+def _cells(line: str) -> list[str]:
+    """Start, end and text, without the quotes that a spreadsheet may have added."""
+    cells = [cell.strip() for cell in line.split("\t", 2)]
+    if len(cells) < 3 and " " in "".join(cells):
+        cells = line.split(maxsplit=2)
+    return [cell[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', cell) else cell for cell in cells]
 
 
 def _alone(turns: list[_Turn]) -> list[_Turn]:

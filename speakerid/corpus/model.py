@@ -13,6 +13,7 @@ SPLITS = {
     **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
 }
 VOXCELEB_SPLITS = {"1": "train", "2": "dev", "3": "test"}
+_NO_BREAK_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class Trial:
 
 
 def label(text: str) -> str:
-    """A speaker's or group's name, trimmed and in the Unicode form that keyboards type."""
-    return unicodedata.normalize("NFC", text).strip()
+    """A speaker's or group's name, trimmed, and with the accents and spaces that keyboards type."""
+    return unicodedata.normalize("NFC", text).translate(_NO_BREAK_SPACES).strip()
 
 
 def split_named(text: str, where: str) -> str | None:
@@ -64,12 +65,14 @@ def split_named(text: str, where: str) -> str | None:
 
 
 def collect(path: str, recordings: Iterable[Recording], layout: str, skipped: int = 0) -> Corpus:
-    """A corpus of the distinct recordings, unless there are none or two names differ only by case."""
+    """A corpus of the distinct recordings, unless there are none or their names are unfit."""
     corpus = Corpus(tuple(dict.fromkeys(recordings)), layout, skipped)
     if not corpus.recordings:
         raise CorpusError(f"{path}: it names no speaker's recordings; check that this is the right file")
     spellings: dict[str, str] = {}
     for name in corpus.speakers:
+        if not name or any(unicodedata.category(character) == "Cc" for character in name):
+            raise CorpusError(f"{path}: the name {name!r} is blank or holds a tab, line break or the like; retype it")
         if (first := spellings.setdefault(name.casefold(), name)) != name:
             raise CorpusError(f"{path}: speakers {first!r} and {name!r} differ only by case; rename one")
     return corpus

@@ -40,8 +40,9 @@ def _compile(pattern: str) -> re.Pattern[str]:
     expression = re.escape(pieces[0])
     for before, field, after in zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False):
         # A field stops at the separators beside it, so that a name can be divided in only one way.
-        separators = "" if "*" in field else "".join(sign for sign in before[-1:] + after[:1] if not sign.isalnum())
-        body = f"[^/{re.escape(separators)}]" + ("*" if field == "*" else "+")
+        separators = [] if "*" in field else [text for text in (before, after) if text and not text.isalnum()]
+        stops = "".join(f"(?!{re.escape(text)})" for text in separators)
+        body = f"(?:{stops}[^/])" + ("*" if field == "*" else "+")
         name = field.strip("{*}")
         expression += (f"(?P<{name}>{body})" if name in KEPT_FIELDS else body) + re.escape(after)
     return re.compile(expression, re.IGNORECASE)

@@ -35,7 +35,7 @@ def list_lines(path: str, text: str | None = None) -> Iterator[tuple[str, str]]:
     """Each line that is neither blank nor a comment, trimmed, after what to call it in a message."""
     for number, raw in enumerate((read_text(path) if text is None else text).split("\n"), 1):
         line = raw.strip()
-        if line and not line.startswith(("#", ";;")):
+        if line and not line.startswith(("# ", "##", ";;")) and line != "#":
             yield f"{path}, line {number}", line
 
 

@@ -303,6 +303,19 @@ def test_joined_files_are_read_to_the_end(write, container, codec):
     assert len(load(write(b"".join(parts)))) / 16000 == pytest.approx(4, abs=0.25)
 
 
+@pytest.mark.parametrize("codec, layout", [("alac", "7.1(wide)"), ("alac", "stereo"), ("pcm_s24le", "stereo")])
+def test_channels_through_ffmpeg(write, codec, layout):
+    channels = av.AudioLayout(layout).nb_channels
+    samples = np.stack([pcm() // (number + 1) for number in range(channels)], 1)
+    file = io.BytesIO()
+    with av.open(file, "w", format="mov") as output:
+        stream = output.add_stream(codec, rate=16000, layout=layout)
+        frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1), format="s16", layout=layout)
+        frame.sample_rate, frame.pts = 16000, 0
+        output.mux(stream.encode(frame) + stream.encode(None))
+    np.testing.assert_array_equal(load(file, channel=channels) * 32768, samples[:, -1])
+
+
 def test_amr_comfort_noise_keeps_its_time(write):
     speech, comfort_noise, no_data = b"\x3c" + bytes(range(31)), b"\x44" + bytes(5), b"\x7c"
     assert len(load(write(b"#!AMR\n" + (speech * 10 + comfort_noise + no_data * 9) * 5))) == 2 * 16000

@@ -45,7 +45,7 @@ def test_what_is_left_out_is_counted(make):
     make("c/ada/1.wav", "c/ada/1.txt", "c/loose.wav")
     make("c/speakers.csv", text="speaker,age\nada,36\n")
     corpus = read_corpus("c")
-    assert (corpus.layout, corpus.speakers, corpus.skipped) == ("folders", ("ada",), 2)
+    assert (corpus.layout, corpus.speakers, corpus.skipped) == ("folders", ("ada",), 3)
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def rttm(file, onset, duration, name):
     "text",
     [
         "0.1\t0.3\tada\n2\t4\t007\n",
+        '"0.1"\t"0.3"\t"ada"\n2 4 007',
         "2,000000\t4,000000\t007\r\n\\\t100,0\t900,0\r\n0,100000\t0,300000\tada\r\n",
         "0.1\t0.3\tada\n1\t1\tpoint\n2\t4\t007\n4\t5\t\n5\t6\tunknown\n",
         ";; notes\nSPKR-INFO x 1 <NA> <NA> <NA> unknown ada <NA>\n"

@@ -40,6 +40,12 @@ def test_optional_columns(table, start, end):
     )
 
 
+@pytest.mark.parametrize("start, end", [("1.125", "1,204.5"), ("1,125", "1.204,5"), ("1,125", "1\xa0204,5")])
+def test_thousands_separators_and_no_break_spaces(table, start, end):
+    (recording,) = table(f"path;speaker;start;end\nin/a.wav;Ada\xa0Byron;{start};{end}")
+    assert (recording.source, recording.speaker) == (Clip("c/in/a.wav", 1.125, 1204.5), "Ada Byron")
+
+
 def test_stretches_of_one_file_are_one_group(table):
     recordings = table("path,speaker,start,end\nin/a.wav,ada,,2\nin/a.wav,ada,2,")
     assert [each.source for each in recordings] == [Clip("c/in/a.wav", 0, 2), Clip("c/in/a.wav", 2, None)]
@@ -56,6 +62,7 @@ def test_stretches_of_one_file_are_one_group(table):
         ('path,speaker\nin/a.wav,"ada\nb c.wav,bob', "line 2: not valid CSV"),
         ("path,speaker\nin/a.wav,ada\nin/a.wav,bob", "line 3: .* above as 'ada'"),
         ("path,speaker\nin/a.wav,ada\nb c.wav,Ada", "differ only by case"),
+        ('path,speaker\nin/a.wav,"ada\nbob"', "line break"),
         ("path,speaker,speaker\nin/a.wav,ada,bob", "two columns"),
         ("path,speaker,split\nin/a.wav,ada,maybe", "not a split"),
         ("path,speaker,start,end\nin/a.wav,ada,3,2", "not after the start"),
