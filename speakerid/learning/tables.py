@@ -109,3 +109,23 @@ def exponentiate(logs: Floats, *, axis: int) -> tuple[Floats, Floats]:
     np.exp(logs.clip(LOG_TINY, 0.0, out=logs), out=logs)
     sums = logs.sum(axis=axis, keepdims=True)
     return sums, peak + np.log(sums)
+
+
+def log_softmax(scores: Floats) -> Floats:
+    """[rows, classes] of scores as log-probabilities."""
+    return scores - exponentiate(scores.copy(), axis=1)[1]
+
+
+def balanced_weights(labels: ArrayLike) -> Floats:
+    """Row weights that give every class the same total, however many rows it has."""
+    numbers, _ = as_labels(labels, np.size(labels))
+    return 1 / np.bincount(numbers)[numbers]
+
+
+def hold_out(labels: Ints, share: float, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Row numbers to train on and to hold out: `share` of each class, rounded down, so no class leaves training."""
+    order = np.lexsort((random.random(len(labels)), labels))
+    counts = np.bincount(labels)
+    ranks = np.arange(len(labels)) - np.repeat(counts.cumsum() - counts, counts)
+    held = ranks < np.repeat((share * counts).astype(int), counts)
+    return order[~held], order[held]

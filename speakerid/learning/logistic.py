@@ -1,0 +1,47 @@
+"""Multinomial logistic regression."""
+
+from numpy.typing import ArrayLike
+
+from speakerid.learning.descent import cross_entropy
+from speakerid.learning.linear import LinearModel, fit_by_descent
+from speakerid.learning.tables import as_labels, as_weights, check_choice, check_number, training_table
+
+SOLVERS = ("adam", "sgd", "gd")
+
+
+def fit_logistic(
+    rows: ArrayLike,
+    labels: ArrayLike,
+    *,
+    degree: int = 1,
+    penalty: float = 1e-3,
+    solver: str = "adam",
+    epochs: int = 10,
+    learning_rate: float | None = None,
+    batch_size: int | None = None,
+    row_weights: ArrayLike | None = None,
+    seed: int = 0,
+) -> LinearModel:
+    """Minimise the mean negative log-likelihood + `penalty` |weights|²; the offsets are not penalised.
+
+    The model's scores are logits: `log_softmax` makes them log-probabilities. "gd" takes one step an epoch, with
+    momentum, so it needs more epochs than the others. The learning rate is by default chosen from the data.
+    """
+    table = training_table(rows)
+    numbers, classes = as_labels(labels, len(table))
+    check_number("penalty", penalty)
+    check_choice("solver", solver, SOLVERS)
+    return fit_by_descent(
+        table,
+        lambda scores, batch, weights: cross_entropy(scores, numbers[batch], weights),
+        outputs=classes,
+        curvature=0.5,  # Böhning's bound (1992) on the Hessian of log-sum-exp.
+        row_weights=as_weights(row_weights, len(table)),
+        degree=degree,
+        penalty=penalty,
+        solver=solver,
+        epochs=epochs,
+        learning_rate=learning_rate,
+        batch_size=batch_size,
+        seed=seed,
+    )

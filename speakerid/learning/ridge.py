@@ -1,0 +1,104 @@
+"""Ridge regression: minimise the mean squared error + penalty |weights|², with an unpenalised offset."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from speakerid.arrays import Floats, Ints
+from speakerid.errors import SettingError
+from speakerid.learning.gram import Gram, as_targets, gram_statistics
+from speakerid.learning.linear import LinearModel, fit_by_descent, step_scales
+from speakerid.learning.optimisers import GradientDescent
+from speakerid.learning.tables import as_weights, check_choice, check_count, check_number, training_table
+
+GRAM_SOLVERS = ("closed-form", "gd")
+SOLVERS = (*GRAM_SOLVERS, "sgd")
+PENALTY = 1e-3
+GD_EPOCHS = 1000
+SGD_EPOCHS = 15
+
+
+def fit_ridge(
+    rows: ArrayLike,
+    targets: ArrayLike,
+    *,
+    degree: int = 1,
+    penalty: float = PENALTY,
+    solver: str = "closed-form",
+    epochs: int | None = None,
+    row_weights: ArrayLike | None = None,
+    seed: int = 0,
+) -> LinearModel:
+    """Fit `targets`, [rows] or [rows, outputs]; to classify, give one column a class, of ones and zeros.
+
+    Penalty 0 is linear regression, also for collinear columns. Step sizes are chosen from the data.
+    """
+    check_choice("solver", solver, SOLVERS)
+    check_number("penalty", penalty)
+    table = training_table(rows)
+    values = as_targets(targets, table)
+    if solver in GRAM_SOLVERS:
+        gram = gram_statistics(table, values, degree=degree, row_weights=row_weights)
+        return solve_ridge(gram, penalty=penalty, solver=solver, epochs=epochs)
+
+    def squared_error(scores: Floats, batch: Ints, weights: Floats) -> float:
+        errors = scores - values[batch].T
+        np.multiply(errors, 2 * weights, out=scores)
+        return float(np.vdot(scores, errors)) / 2
+
+    return fit_by_descent(
+        table,
+        squared_error,
+        outputs=values.shape[1],
+        curvature=2,
+        row_weights=as_weights(row_weights, len(table)),
+        degree=degree,
+        penalty=penalty,
+        solver=solver,
+        epochs=SGD_EPOCHS if epochs is None else epochs,
+        learning_rate=None,
+        batch_size=None,
+        seed=seed,
+    )
+
+
+def solve_ridge(
+    gram: Gram, *, penalty: float = PENALTY, solver: str = "closed-form", epochs: int | None = None
+) -> LinearModel:
+    """Fit from statistics alone. They give the whole table's exact gradient too, so only "sgd" needs the rows."""
+    check_choice("solver", solver, GRAM_SOLVERS)
+    check_number("penalty", penalty)
+    epochs = GD_EPOCHS if epochs is None else epochs
+    check_count("epochs", epochs)
+    terms, dtype = gram.terms, gram.covariance.dtype
+    if len(gram.mean) == terms:
+        raise SettingError("these statistics have no targets; give some, or join classes with one_against_rest")
+    covariance = gram.covariance.astype(np.float64)
+    scale = step_scales(covariance.diagonal()[:terms], penalty)[:, None]
+    system = (covariance[:terms, :terms] + penalty * np.eye(terms)) / (scale * scale.T)
+    cross = covariance[:terms, terms:] / scale
+    if solver == "gd":
+        solution, gains = _by_gradient_descent(system.astype(dtype), cross.astype(dtype), epochs)
+    else:
+        # Directions flatter than the statistics' rounding are collinearity: the pseudo-inverse leaves them out.
+        solution = np.linalg.pinv(system, rtol=16 * float(np.finfo(dtype).eps), hermitian=True) @ cross
+        gains = [float(np.vdot(solution, cross))]
+    weights = solution / scale
+    offsets = gram.mean[terms:] - gram.mean[:terms] @ weights
+    curve = np.maximum(covariance.diagonal()[terms:].sum() - np.array(gains), 0)
+    return LinearModel(weights.astype(dtype), offsets.astype(dtype), gram.features, gram.degree, curve)
+
+
+def _by_gradient_descent(system: Floats, cross: Floats, epochs: int) -> tuple[Floats, list[float]]:
+    """Solve system @ solution = cross, also giving how far below its start the loss is before each step."""
+    solution = np.zeros_like(cross)
+    # Steps are stable below 2 / the top eigenvalue.
+    optimiser = GradientDescent([solution], learning_rate=1.8 / max(float(np.linalg.eigvalsh(system)[-1]), 1))
+    settled = 100 * np.finfo(cross.dtype).eps * np.linalg.norm(cross)
+    gains = []
+    for _ in range(epochs):
+        half_gradient = system @ solution - cross
+        gains.append(float(np.vdot(solution, cross - half_gradient)))
+        if np.linalg.norm(half_gradient) <= settled:
+            break
+        optimiser.step([half_gradient])
+    return solution, gains
