@@ -27,7 +27,7 @@ DAMAGED = "the audio is damaged, cut short or in an unsupported codec; export it
 
 
 class FfmpegReader:
-    """Reads a file's main audio track."""
+    """Reads a file's first audio track."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -83,7 +83,7 @@ def _audio_stream(container: InputContainer) -> av.AudioStream:
     readable = [stream for stream in streams if stream.codec_context is not None and stream.codec_context.sample_rate]
     if not readable:
         raise AudioError(DAMAGED)
-    return max(readable, key=lambda stream: bool(stream.disposition & stream.disposition.default))
+    return readable[0]
 
 
 def _header(container: InputContainer) -> Header:
@@ -91,7 +91,7 @@ def _header(container: InputContainer) -> Header:
     name = container.format.name.split(",")[0]
     seconds = container.duration / av.time_base if container.duration and name not in GUESSED_LENGTH else None
     shown = {"mov": "MP4", "matroska": "Matroska"}.get(name, name.upper())
-    encoding = codec.codec.canonical_name.upper()
+    encoding = codec.name.removesuffix("float").upper()
     return Header(codec.sample_rate, codec.channels, seconds, shown, encoding, False, encoding.startswith("PCM_F"))
 
 
@@ -166,7 +166,7 @@ def _gathered(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[float, Chunk]]:
 
 def _chunk(frame: av.AudioFrame) -> Chunk:
     dtype, channels = np.dtype(SAMPLE_TYPES[frame.format.packed.name]), frame.layout.nb_channels
-    # frame.planes looks for a null pointer after the last plane, and with eight or more there is none.
+    # In PyAV 14, frame.planes reads past the end when there are eight planes or more.
     if frame.format.is_planar and channels >= 8:
         frame.pts = None
         frame = av.AudioResampler(format=frame.format.packed).resample(frame)[0]

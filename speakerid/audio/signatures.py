@@ -30,13 +30,23 @@ def looks_like_media(head: bytes) -> bool:
     return _MEDIA.match(head) is not None
 
 
-def is_irregular(file: BinaryIO, size_bytes: int) -> bool:
-    """Whether libsndfile would open a file but stop short of its end, or complain about it on stderr."""
+def regular_start(file: BinaryIO, size_bytes: int) -> int | None:
+    """The byte at which libsndfile should start reading, or None if it would stop short of the file's end.
+
+    It reads one stream of a chained Ogg file, and guesses the length of MPEG audio that does not state it.
+    It is started after an ID3 tag because its MPEG decoder complains on stderr about untidy tags.
+    """
     file.seek(0)
-    head = file.read(HEAD_BYTES)
+    head, start = file.read(HEAD_BYTES), 0
     if head.startswith(b"OggS"):
-        return _is_chained_ogg(file, head, size_bytes)
-    return head.startswith((b"ID3", b"\xff")) and not _states_mpeg_length(file, head, size_bytes)
+        return None if _is_chained_ogg(file, head, size_bytes) else 0
+    if head.startswith(b"ID3"):
+        start = file.seek(ID3_HEADER_BYTES + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1])))
+        head = file.read(HEAD_BYTES)
+    elif not head.startswith(b"\xff"):
+        return 0
+    xing = _XING.match(head)
+    return start if xing and size_bytes - start - int.from_bytes(xing[1]) in (0, ID3V1_BYTES) else None
 
 
 def _is_chained_ogg(file: BinaryIO, head: bytes, size_bytes: int) -> bool:
@@ -45,12 +55,3 @@ def _is_chained_ogg(file: BinaryIO, head: bytes, size_bytes: int) -> bool:
     tail = file.read(LARGEST_OGG_PAGE_BYTES)
     last_page = tail[tail.rfind(b"OggS\0") :]
     return last_page[14:18] != head[14:18]
-
-
-def _states_mpeg_length(file: BinaryIO, head: bytes, size_bytes: int) -> bool:
-    if head.startswith(b"ID3"):
-        tag_bytes = ID3_HEADER_BYTES + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
-        file.seek(tag_bytes)
-        head, size_bytes = file.read(HEAD_BYTES), size_bytes - tag_bytes
-    xing = _XING.match(head)
-    return xing is not None and size_bytes - int.from_bytes(xing[1]) in (0, ID3V1_BYTES)

@@ -8,12 +8,12 @@ import numpy as np
 import soundfile
 
 from speakerid.audio.reader import Chunk, Header, as_floats, chunk_frames
-from speakerid.audio.signatures import is_irregular
+from speakerid.audio.signatures import regular_start
 
 UNKNOWN_FRAMES = 2**63 - 1  # SF_COUNT_MAX
 LARGEST_BARE_HEADER_BYTES = 1024
 FLOAT_ENCODINGS = ("FLOAT", "DOUBLE")
-# NumPy turns 16-bit samples into floats more quickly than libsndfile does.
+# NumPy turns uncompressed 16-bit samples into floats more quickly than libsndfile does.
 READ_TYPES = {"PCM_16": "int16", "DOUBLE": "float64"}
 LOSSY_FORMATS = ("OGG", "MP3")
 
@@ -39,7 +39,7 @@ class SndfileReader:
 
     def chunks(self, start_seconds: float, end_seconds: float | None) -> Iterator[Chunk]:
         rate, channels = self.header.sample_rate, self.header.channels
-        dtype = READ_TYPES.get(self.header.encoding, "float32")
+        dtype = "float32" if self.header.format == "FLAC" else READ_TYPES.get(self.header.encoding, "float32")
         position = round(start_seconds * rate)
         end = self._frames if end_seconds is None else min(self._frames, round(end_seconds * rate))
         try:
@@ -67,9 +67,10 @@ class SndfileReader:
 
 def open_sndfile(file: BinaryIO, size_bytes: int) -> SndfileReader | None:
     """A reader for an unbuffered file, or None if libsndfile cannot read all of it."""
-    if is_irregular(file, size_bytes):
+    start = regular_start(file, size_bytes)
+    if start is None:
         return None
-    file.seek(0)
+    file.seek(start)
     try:
         # A descriptor has no extension to go by. It is a copy since libsndfile closes it on failure.
         sound = _ForwardFile(os.dup(file.fileno()))

@@ -316,6 +316,15 @@ def test_channels_through_ffmpeg(write, codec, layout):
     np.testing.assert_array_equal(load(file, channel=channels) * 32768, samples[:, -1])
 
 
+@pytest.mark.parametrize("padding", [0, 2**14])
+def test_an_untidy_id3_tag_is_passed_in_silence(write, padding, capfd):
+    bare = saved(sweep(3), format="MP3")
+    frames = b"COMM\0\0\0\4\0\0\0eng" + bytes(padding)
+    tag = b"ID3\3\0\0" + bytes(len(frames) >> shift & 127 for shift in (21, 14, 7, 0)) + frames
+    np.testing.assert_array_equal(load(write(tag + bare)), load(write(bare)))
+    assert capfd.readouterr().err == ""
+
+
 def test_amr_comfort_noise_keeps_its_time(write):
     speech, comfort_noise, no_data = b"\x3c" + bytes(range(31)), b"\x44" + bytes(5), b"\x7c"
     assert len(load(write(b"#!AMR\n" + (speech * 10 + comfort_noise + no_data * 9) * 5))) == 2 * 16000
