@@ -109,7 +109,8 @@ def fit_by_descent(
 def _term_statistics(table: Floats, degree: int, penalty: float, row_weights: Floats) -> tuple[Floats, Floats]:
     # Sums are taken about a point inside the data, or large means would swamp the variances.
     origin = polynomial_features(column_means(table)[None], degree)[0]
-    first, second = np.zeros(len(origin)), np.zeros(len(origin))
+    first: Floats = np.zeros(len(origin))
+    second: Floats = np.zeros(len(origin))
     for block in blocks(len(table), len(origin)):
         centred = polynomial_features(table[block], degree) - origin
         first += row_weights[block] @ centred / len(table)

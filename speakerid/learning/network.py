@@ -28,7 +28,8 @@ from speakerid.learning.tables import (
     training_table,
 )
 
-MIN_VALIDATION_ROWS = 50
+NOISE_ROWS = 4096
+MIN_VALIDATION_ROWS = 200
 """Fewer held-out rows than this say too little to stop on, so none are held out."""
 
 
@@ -112,7 +113,8 @@ def fit_network(
     solver: str = "adam",
     epochs: int = 30,
     learning_rate: float | None = None,
-    weight_decay: float = 0.01,
+    weight_decay: float = 0.05,
+    input_noise: float = 0.4,
     batch_size: int | None = None,
     validation_share: float = 0.1,
     patience: int = 10,
@@ -121,8 +123,10 @@ def fit_network(
 ) -> Network:
     """Minimise the negative log-likelihood, with a learning rate that falls to zero over `epochs`.
 
+    `input_noise`, in each column's standard deviations, is added to training rows so that they cannot be memorised.
     Early stopping holds out `validation_share` of each class (0 turns it off), stops once the loss on those rows has
-    not improved for `patience` epochs, and gives the network of the best epoch.
+    not improved for `patience` epochs, and gives the network of the best epoch. It is off where that share would be
+    under `MIN_VALIDATION_ROWS` rows.
     """
     table = training_table(rows)
     numbers, classes = as_labels(labels, len(table))
@@ -130,19 +134,24 @@ def fit_network(
     check_choice("solver", solver, SOLVERS)
     check_number("validation_share", validation_share, below=1)
     check_count("patience", patience)
+    check_number("input_noise", input_noise)
     random = seeded(seed)
     network = _untrained(table, hidden, classes, activation, random)
     train, held = _split_rows(numbers, weights, validation_share, random)
     weights = (weights / weights[train].mean()).astype(table.dtype)
+    batch_size = choose_batch_size(batch_size, len(train))
+    # Drawing fresh noise is slow, so batches take a random stretch of one pool.
+    noise = random.standard_normal((NOISE_ROWS + batch_size, table.shape[1]), np.float32) * network.scale * input_noise
 
     def objective(batch: Ints) -> tuple[float, Floats]:
-        chosen = train[batch]
-        return network.loss_and_gradient(table.take(chosen, axis=0), numbers[chosen], weights[chosen] / len(chosen))
+        chosen, start = train[batch], random.integers(NOISE_ROWS)
+        noisy = table.take(chosen, axis=0)
+        noisy += noise[start : start + len(chosen)]
+        return network.loss_and_gradient(noisy, numbers[chosen], weights[chosen] / len(chosen))
 
     make_optimiser, default_rate = SOLVERS[solver]
     rate = default_rate if learning_rate is None else learning_rate
     optimiser = make_optimiser([network.parameters], learning_rate=rate, weight_decay=weight_decay)
-    batch_size = choose_batch_size(batch_size, len(train))
     best, curve, validation = network.parameters, [], []
     for loss in descend(optimiser, objective, count=len(train), batch_size=batch_size, epochs=epochs, random=random):
         curve.append(loss)
