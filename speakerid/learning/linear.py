@@ -109,19 +109,18 @@ def fit_by_descent(
 def _term_statistics(table: Floats, degree: int, penalty: float, row_weights: Floats) -> tuple[Floats, Floats]:
     # Sums are taken about a point inside the data, or large means would swamp the variances.
     origin = polynomial_features(column_means(table)[None], degree)[0]
-    first: Floats = np.zeros(len(origin))
-    second: Floats = np.zeros(len(origin))
+    first, second = np.zeros(len(origin)), np.zeros(len(origin))
     for block in blocks(len(table), len(origin)):
         centred = polynomial_features(table[block], degree) - origin
         first += row_weights[block] @ centred / len(table)
         second += row_weights[block] @ centred**2 / len(table)
-    return (origin + first).astype(table.dtype), step_scales(second - first**2, penalty).astype(table.dtype)
+    return np.asarray(origin + first, table.dtype), step_scales(second - first**2, penalty).astype(table.dtype)
 
 
 def _sharpness(inputs: Floats, row_weights: Floats, noise: float, random: np.random.Generator) -> float:
     """The top eigenvalue of the inputs' covariance, by power iteration, plus what a batch's `noise` adds to it."""
     inputs = inputs * np.sqrt(row_weights)[:, None]
-    direction, top = random.normal(size=inputs.shape[1]).astype(inputs.dtype), 1.0
+    direction, top = np.asarray(random.normal(size=inputs.shape[1]), inputs.dtype), 1.0
     for _ in range(20):
         direction = inputs @ direction @ inputs / len(inputs)
         # The offset's own curvature is 1.
