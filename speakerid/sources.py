@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
@@ -35,3 +36,9 @@ def describe(source: Source) -> str:
     if isinstance(name, str):
         return name
     return "<stream>" if hasattr(source, "read") else "<array>"
+
+
+def each_source(sources: Any) -> Iterable[Source]:
+    """Several sources as they are, and one as a list. Text, arrays and files can be iterated, but are one source."""
+    is_one = isinstance(sources, str | bytes) or hasattr(sources, "read") or hasattr(sources, "dtype")
+    return [sources] if is_one or not isinstance(sources, Iterable) else sources

@@ -1,9 +1,13 @@
 """Finding the recordings in folders. Standard library only."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from speakerid.audio.signatures import HEAD_BYTES, looks_like_media
+from speakerid.sources import Source, each_source
 
 # fmt: off
 AUDIO_EXTENSIONS = frozenset({
@@ -15,8 +19,6 @@ AUDIO_EXTENSIONS = frozenset({
 # What operating systems and file servers leave behind: deleted files, old versions and previews.
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir", "lost+found"})
 
-AnyPath = str | os.PathLike[str]
-
 
 class AudioFiles:
     """The given paths with each folder replaced by the audio under it, lazily and in sorted order.
@@ -25,14 +27,17 @@ class AudioFiles:
     the decoder then reports. `skipped` counts the files left out so far in the current pass.
     """
 
-    def __init__(self, paths: AnyPath | Iterable[AnyPath]) -> None:
-        self._paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+    def __init__(self, paths: Source | Iterable[Source]) -> None:
+        self._paths = each_source(paths)
         self.skipped = 0
 
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> Iterator[Any]:
+        """Paths as text; any other source as it was given."""
         self.skipped = 0
-        for path in (os.fspath(given) for given in self._paths):
-            if path != "-" and os.path.isdir(path):  # noqa: PTH112
+        for given in self._paths:
+            if not isinstance(given, str | os.PathLike):
+                yield given
+            elif (path := os.fspath(given)) != "-" and os.path.isdir(path):  # noqa: PTH112
                 yield from self._walk(path)
             else:
                 yield path
@@ -68,11 +73,6 @@ class AudioFiles:
                 else:
                     children.append((entry.path, is_folder))
         return sorted(children)
-
-
-def find_audio(paths: AnyPath | Iterable[AnyPath]) -> AudioFiles:
-    """Expand folders into the audio files under them: see AudioFiles."""
-    return AudioFiles(paths)
 
 
 def has_audio_extension(path: str) -> bool:

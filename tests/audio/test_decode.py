@@ -18,7 +18,7 @@ from scipy.signal import correlate, resample_poly
 
 from speakerid.audio import opening, reader
 from speakerid.audio.decode import load, probe, read_blocks
-from speakerid.audio.files import find_audio
+from speakerid.audio.files import AudioFiles
 from speakerid.errors import AudioError, NotAudioError, SettingError
 from speakerid.sources import Clip
 
@@ -380,7 +380,7 @@ def test_common_formats_do_not_import_pyav(write, tmp_path):
     write(b"words", "notes.txt")
     script = (
         "import sys; from speakerid.audio import decode, files;"
-        "print(len([decode.load(path) for path in files.find_audio(sys.argv[1])]), 'av' in sys.modules)"
+        "print(len([decode.load(path) for path in files.AudioFiles(sys.argv[1])]), 'av' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split() == ["4", "False"]
 
@@ -425,9 +425,9 @@ def test_any_array_gives_finite_samples_or_our_error(array, rate):
 
 def test_every_saved_form_of_one_voice_is_that_voice(data, capfd):
     reference = load(data / "formats/same-voice/reference.wav")
-    paths = list(find_audio(data / "formats/same-voice"))
+    paths = list(AudioFiles(data / "formats/same-voice"))
     assert len(paths) >= 34
     for path in paths:
         assert similarity(load(path), reference) > 0.7, path
-    assert all(probe(path).seconds > 0 for path in find_audio(data / "formats/public"))
+    assert all(probe(path).seconds > 0 for path in AudioFiles(data / "formats/public"))
     assert capfd.readouterr().err == ""

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from speakerid.audio.files import AudioFiles, find_audio
+from speakerid.audio.files import AudioFiles
 from speakerid.audio.signatures import HEAD_BYTES, looks_like_media
 
 
@@ -16,7 +16,7 @@ def fill(folder, files):
 
 
 def found(folder):
-    files = find_audio([folder])
+    files = AudioFiles([folder])
     return [os.path.relpath(path, folder).replace(os.sep, "/") for path in files], files.skipped
 
 
@@ -76,7 +76,7 @@ def test_audio_without_an_extension(tmp_path, format):
 
 
 def test_real_formats_are_known_by_content(data):
-    paths = list(find_audio(data / "formats"))
+    paths = list(AudioFiles(data / "formats"))
     assert len(paths) > 60
     for path in paths:
         with open(path, "rb") as file:  # noqa: PTH123
