@@ -107,3 +107,20 @@ class Adam(Optimiser):
         change = mean / (np.sqrt(square) + self.epsilon * root_weight)
         change *= rate * root_weight / mean_weight
         return change
+
+
+class Muon(SGD):
+    """Momentum made orthogonal, so that a matrix moves equally far in every direction (Jordan and others, 2024).
+
+    A parameter of more than two axes is a matrix whose columns are its last axis.
+    """
+
+    def _change(self, index: int, gradient: Floats, rate: float) -> Floats:
+        matrix = super()._change(index, gradient, 1.0).reshape(-1, gradient.shape[-1])
+        tall = len(matrix) > matrix.shape[1]
+        matrix = (matrix.T if tall else matrix) / (float(np.linalg.norm(matrix)) + 1e-20)
+        for _ in range(5):  # The authors' Newton-Schulz polynomial, which drives singular values to about 1.
+            gram = matrix @ matrix.T
+            matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
+        # At this size a step has about the magnitude of Adam's, so one learning rate serves both.
+        return (matrix.T if tall else matrix).reshape(gradient.shape) * (0.2 * rate * max(matrix.shape) ** 0.5)

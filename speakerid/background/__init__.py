@@ -1,0 +1,1 @@
+"""What is known about voices in general, before anyone is enrolled."""

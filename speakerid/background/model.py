@@ -1,0 +1,128 @@
+"""The background model: its parts and its file."""
+
+import hashlib
+import os
+import zlib
+from functools import cache, cached_property
+
+import numpy as np
+
+from speakerid.arrays import Arrays, Floats
+from speakerid.background.network import VoiceNetwork
+from speakerid.background.quantised import dequantise
+from speakerid.background.statistics import voice_statistics
+from speakerid.errors import ModelError
+from speakerid.features.speech import Speech, cepstral_features
+from speakerid.learning.mixture import Mixture
+from speakerid.learning.pca import Projection
+from speakerid.packing import pack, restore, section, unpack
+
+BUNDLED_FILE = os.path.join(os.path.dirname(__file__), "bundled.model")  # noqa: PTH118, PTH120
+MAGIC = b"speakerid bg v1\n"
+"""A change to the front end or to the parts below needs a new version here."""
+BAND_PREFIXES = {False: "wide.", True: "narrow."}
+
+
+class Band:
+    """The background as heard in one frequency band: the whole, or the telephone's."""
+
+    def __init__(self, arrays: Arrays, network: VoiceNetwork, *, narrowband: bool) -> None:
+        self.arrays, self.network, self.narrowband = arrays, network, narrowband
+
+    @cached_property
+    def pca(self) -> Projection:
+        return restore(Projection, self.arrays, "pca.")
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        return restore(Mixture, self.arrays, "mixture.")
+
+    @cached_property
+    def cohort(self) -> Floats:
+        """[voices, statistics]: `scoring_weights` of background speakers."""
+        return dequantise(self.arrays, "cohort")
+
+    @cached_property
+    def _nuisance(self) -> Floats:
+        return dequantise(self.arrays, "nuisance")
+
+    def cepstra(self, speech: Speech) -> Floats:
+        """[frames, features] of MFCCs and deltas."""
+        return cepstral_features(speech.power, narrowband=self.narrowband)
+
+    def statistics(self, speech: Speech) -> Floats:
+        """The `voice_statistics` of some speech, less those of the average voice."""
+        embedding = self.network.embed(speech, narrowband=self.narrowband)
+        return voice_statistics(self.pca.apply(self.cepstra(speech)), self.mixture, embedding) - self.arrays["centre"]
+
+    def scoring_weights(self, statistics: Floats) -> tuple[Floats, float]:
+        """Weights whose product with other statistics compares the two after channel compensation.
+
+        Compensation shrinks the directions along which one voice varies between microphones, rooms and sentences.
+        The weights carry it for both sides, so a probe needs none. Also returns the compensated vector's length.
+        """
+        weights = statistics - (self._nuisance @ statistics * self.arrays["nuisance_share"]) @ self._nuisance
+        length = max(float(weights @ statistics), 1e-12) ** 0.5
+        return weights / length, length
+
+
+class Background:
+    """A trained background model, over the named arrays that its file holds."""
+
+    def __init__(self, arrays: Arrays, path: str | None = None) -> None:
+        self.arrays, self.path = arrays, path
+        self.fingerprint = str(arrays["fingerprint"]) if "fingerprint" in arrays else _digest(arrays)
+        self.network = VoiceNetwork.from_arrays(section(arrays, "network."))
+        self._bands = {
+            narrowband: Band(section(arrays, prefix), self.network, narrowband=narrowband)
+            for narrowband, prefix in BAND_PREFIXES.items()
+        }
+
+    def __reduce__(self) -> tuple[type, tuple[Arrays, str | None]]:
+        return Background, (self.arrays, self.path)
+
+    def band(self, *, narrowband: bool) -> Band:
+        return self._bands[narrowband]
+
+    def hears_voice(self, speech: Speech) -> bool:
+        """Whether a window is a person speaking, and not music, tones or a noise that comes and goes."""
+        arrays = self._bands[speech.narrowband].arrays
+        pooled = self.network.pool(speech, narrowband=speech.narrowband)
+        return bool(pooled @ arrays["voice_weights"] + arrays["voice_offset"] > 0)
+
+    def to_bytes(self) -> bytes:
+        packed = pack(self.arrays | {"fingerprint": np.array(self.fingerprint)})
+        return MAGIC + packed + zlib.crc32(packed).to_bytes(4, "little")
+
+
+def load_background(path: str | os.PathLike[str] | None = None) -> Background:
+    """The model in a file that `speakerid train-background` wrote, or the bundled one."""
+    return _bundled() if path is None else _load(os.fspath(path), check=True)
+
+
+@cache
+def _bundled() -> Background:
+    return _load(BUNDLED_FILE, check=False)
+
+
+def _load(path: str, *, check: bool) -> Background:
+    import mmap
+
+    remedy = "make one with `speakerid train-background`, or use `--background bundled`"
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123
+            if file.read(len(MAGIC)) != MAGIC:
+                raise ModelError(f"{path}: not a background model of this release; {remedy}")
+            # A user's file is copied, as it may be retrained in place while this process runs.
+            content = memoryview(
+                file.read() if check else memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[len(MAGIC) :]
+            )
+    except OSError as error:
+        raise ModelError(f"{path}: cannot read the background model ({error.strerror}); {remedy}") from error
+    if check and (len(content) < 8 or zlib.crc32(content[:-4]).to_bytes(4, "little") != content[-4:]):
+        raise ModelError(f"{path}: the background model is damaged; {remedy}")
+    return Background(unpack(content), os.path.abspath(path))  # noqa: PTH100
+
+
+def _digest(arrays: Arrays) -> str:
+    return hashlib.sha256(pack(arrays)).hexdigest()[:16]

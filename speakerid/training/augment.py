@@ -1,0 +1,57 @@
+"""Drawing stretches of a voice as another microphone, room and noise would have given them."""
+
+import numpy as np
+import soxr
+
+from speakerid.arrays import Floats
+from speakerid.features.mfcc import BANDS, MEL_FILTERS, cosine_basis, mel_power
+from speakerid.settings import SAMPLE_RATE
+from speakerid.training.material import Surroundings, Voice
+
+NOISE_SPEEDS = (0.7, 1.0, 1.4)
+NOISY_SHARE = 0.55
+ROOM_SHARE = 0.4
+SNR_DB = (3.0, 25.0)
+_RIPPLES = 12
+
+
+class Augmenter:
+    """Works on mel power, where a gain is a product and a noise a sum: far quicker than on samples."""
+
+    def __init__(self, surroundings: Surroundings, random: np.random.Generator) -> None:
+        self.random = random
+        self._noises = [
+            mel_power(soxr.resample(np.resize(noise, max(len(noise), SAMPLE_RATE)), SAMPLE_RATE * speed, SAMPLE_RATE))
+            for noise in surroundings.noises
+            for speed in NOISE_SPEEDS
+        ]
+        # |s + n|² = |s|² + |n|² + 2 |s| |n| cos(phase). The last term averages out over the bins in a band.
+        spread = np.sqrt(2 / np.maximum(1, 0.8 * MEL_FILTERS.sum(axis=0)))
+        self._cross_terms = random.standard_normal((4096, BANDS), np.float32) * spread
+
+    def draw(self, voice: Voice, frames: int, *, colour_db: float) -> Floats:
+        """[frames, 64] of mel power."""
+        random = self.random
+        take = voice.takes[random.integers(1, len(voice.takes)) if random.random() < ROOM_SHARE else 0]
+        start = random.integers(max(1, len(take) - frames))
+        power = take[start : start + frames]
+        if random.random() < NOISY_SHARE:
+            power = self._with_noise(power, random.uniform(*SNR_DB))
+        return power * colouring(random, colour_db)
+
+    def _with_noise(self, power: Floats, snr_db: float) -> Floats:
+        noise = self._stretch(self._noises[self.random.integers(len(self._noises))], len(power))
+        noise *= colouring(self.random, 6)
+        noise *= np.float32(10 ** (-snr_db / 10) * power.sum() / max(noise.sum(), 1e-20))
+        total = power + noise
+        return np.maximum(total + np.sqrt(power * noise) * self._stretch(self._cross_terms, len(power)), 0.1 * total)
+
+    def _stretch(self, rows: Floats, count: int) -> Floats:
+        return rows.take(np.arange(count) + self.random.integers(len(rows)), axis=0, mode="wrap")
+
+
+def colouring(random: np.random.Generator, size_db: float) -> Floats:
+    """[64] of power gains along a random smooth curve, whose overall tilt deviates by `size_db`."""
+    ripples = random.standard_normal(_RIPPLES) / np.arange(1, _RIPPLES + 1) ** 0.8
+    curve = cosine_basis(BANDS, _RIPPLES + 1)[:, 1:] @ ripples * np.sqrt(BANDS / 2)
+    return (10 ** (size_db / 10 * curve)).astype(np.float32)
