@@ -1,0 +1,38 @@
+"""Bayes' rule over the enrolled speakers and "someone else"."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from speakerid.arrays import Floats
+from speakerid.decision.policy import Policy
+from speakerid.errors import SettingError
+from speakerid.names import clean_name, not_enrolled
+
+
+def prior_probabilities(names: Sequence[str], policy: Policy, *, claimed: int | None = None) -> Floats:
+    """[speakers + 1], the last for a stranger. A `claimed` speaker has the whole share of the enrolled.
+
+    The others then stand among the impostors, so that someone enrolled does not pass for a similar voice.
+    """
+    weights = np.ones(len(names))
+    for given, weight in policy.priors.items():
+        if (name := clean_name(given)) not in names:
+            raise not_enrolled(name, names)
+        weights[names.index(name)] = weight
+    if not weights.any():
+        raise SettingError("every speaker's prior is 0; give at least one of them a weight")
+    stranger = 0.0 if policy.closed_set else policy.stranger_prior
+    priors = np.append((1 - stranger) * weights / weights.sum(), stranger)
+    if claimed is not None and stranger:
+        priors[claimed] = 0
+        priors *= stranger / priors.sum()
+        priors[claimed] = 1 - stranger
+    return priors
+
+
+def posterior_probabilities(ratios: Floats, priors: Floats) -> Floats:
+    """[speakers + 1], from each speaker's log-likelihood ratio against a stranger."""
+    logs = np.where(priors > 0, np.append(ratios, 0), -np.inf)
+    joint = priors * np.exp(logs - logs.max())
+    return joint / joint.sum()
