@@ -1,0 +1,151 @@
+"""Speakers, their recordings and the store's preferences. Each function runs inside a transaction."""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterable
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+from speakerid.errors import SpeakerError, StoreError
+from speakerid.names import clash, name_key, not_enrolled
+from speakerid.results import Speaker, StoredRecording
+
+
+class Member(NamedTuple):
+    """A row of the table of speakers."""
+
+    id: int
+    name: str
+    digest: str
+    """Of all the speaker's audio: what a cached model depends on."""
+    speech_seconds: float
+    wideband_seconds: float
+
+
+class NewRecording(NamedTuple):
+    file: str
+    digest: str
+    seconds: float
+    speech_seconds: float
+    wideband_seconds: float
+
+
+_MEMBERS = f"SELECT {', '.join(Member._fields)} FROM speakers"
+
+
+def roster(store: Connection) -> list[Member]:
+    """Everyone, ordered by their audio, so that neither names nor the order of enrollment shape a model."""
+    return list(map(Member._make, store.execute(f"{_MEMBERS} ORDER BY digest, name")))
+
+
+def joint_digest(digests: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(sorted(digests)).encode()).hexdigest()[:32]
+
+
+def find(store: Connection, name: str) -> Member | None:
+    """The speaker of that name. Refuses a name that could be mistaken for theirs."""
+    member = _similar(store, name)
+    if member and member.name != name:
+        raise clash(name, member.name)
+    return member
+
+
+def require(store: Connection, name: str) -> Member:
+    member = _similar(store, name)
+    if member is None or member.name != name:
+        raise not_enrolled(name, (member.name for member in roster(store)))
+    return member
+
+
+def summary_of_all(store: Connection) -> list[Speaker]:
+    rows = store.execute(
+        "SELECT name, (SELECT count(*) FROM recordings WHERE speaker = speakers.id), speech_seconds"
+        " FROM speakers ORDER BY name_key"
+    )
+    return [Speaker(name, count, round(seconds, 2)) for name, count, seconds in rows]
+
+
+def recordings(store: Connection, speaker: int) -> dict[str, StoredRecording]:
+    """A speaker's recordings by their digests, oldest first."""
+    query = "SELECT digest, id, file, seconds, speech_seconds FROM recordings WHERE speaker = ? ORDER BY id"
+    return {
+        digest: StoredRecording(number, file, round(seconds, 2), round(speech_seconds, 2))
+        for digest, number, file, seconds, speech_seconds in store.execute(query, (speaker,))
+    }
+
+
+def audio(store: Connection, recording: int) -> bytes:
+    row = store.execute("SELECT checksum, CAST(flac AS BLOB) FROM audio WHERE recording = ?", (recording,)).fetchone()
+    if row is None or zlib.crc32(row[1]) != row[0]:
+        raise StoreError(
+            f"the stored audio of recording {recording} is damaged; restore a copy of the store,"
+            f" or drop it with `speakerid remove NAME --recording {recording}`"
+        )
+    return row[1]
+
+
+def add(store: Connection, name: str, new: Iterable[tuple[NewRecording, bytes]]) -> tuple[Member, int]:
+    """Give a speaker, new or not, the recordings that they do not have. Returns how many those were."""
+    member = find(store, name)
+    insert = "INSERT INTO speakers (name, name_key) VALUES (?, ?) RETURNING id"
+    speaker = member.id if member else store.execute(insert, (name, name_key(name))).fetchone()[0]
+    added = 0
+    for recording, flac in new:
+        cursor = store.execute(
+            f"INSERT OR IGNORE INTO recordings (speaker, {', '.join(NewRecording._fields)}) VALUES (?, ?, ?, ?, ?, ?)",
+            (speaker, *recording),
+        )
+        if cursor.rowcount:
+            store.execute("INSERT INTO audio VALUES (?, ?, ?)", (cursor.lastrowid, zlib.crc32(flac), flac))
+            added += 1
+    if added:
+        _audio_changed(store, speaker)
+    return require(store, name), added
+
+
+def rename(store: Connection, old: str, new: str) -> None:
+    member, holder = require(store, old), _similar(store, new)
+    if holder and holder.id != member.id:
+        raise SpeakerError(f"{new!r} clashes with {holder.name!r}, who is already enrolled; choose another name")
+    store.execute("UPDATE speakers SET name = ?, name_key = ? WHERE id = ?", (new, name_key(new), member.id))
+
+
+def remove(store: Connection, name: str, recording: int | None) -> None:
+    """Delete a speaker or one recording, and every model that it had a part in."""
+    member = require(store, name)
+    numbers = [stored.number for stored in recordings(store, member.id).values()]
+    if recording is not None and recording not in numbers:
+        raise SpeakerError(f"{name!r} has no recording {recording}; `speakerid list NAME` shows the numbers")
+    if recording is None or len(numbers) == 1:
+        store.execute("DELETE FROM speakers WHERE id = ?", (member.id,))
+    else:
+        store.execute("DELETE FROM recordings WHERE id = ?", (recording,))
+    _audio_changed(store, member.id)
+
+
+def preferences(store: Connection) -> dict[str, Any]:
+    try:
+        return {key: json.loads(text) for key, text in store.execute("SELECT key, json FROM preferences")}
+    except (ValueError, TypeError) as error:
+        raise StoreError("the store's saved settings are damaged; restore a copy of the store") from error
+
+
+def prefer(store: Connection, key: str, value: Any) -> None:
+    store.execute("INSERT OR REPLACE INTO preferences VALUES (?, ?)", (key, json.dumps(value)))
+
+
+def _similar(store: Connection, name: str) -> Member | None:
+    row = store.execute(f"{_MEMBERS} WHERE name_key = ?", (name_key(name),)).fetchone()
+    return Member._make(row) if row else None
+
+
+def _audio_changed(store: Connection, speaker: int) -> None:
+    query = "SELECT digest, speech_seconds, wideband_seconds FROM recordings WHERE speaker = ? ORDER BY digest"
+    rows = store.execute(query, (speaker,)).fetchall()
+    store.execute(
+        "UPDATE speakers SET digest = ?, speech_seconds = ?, wideband_seconds = ? WHERE id = ?",
+        (joint_digest(row[0] for row in rows), sum(row[1] for row in rows), sum(row[2] for row in rows), speaker),
+    )
+    store.execute("DELETE FROM summaries WHERE speaker = ?", (speaker,))
+    store.execute("DELETE FROM models")
