@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from speakerid.cli.answers import print_answers, write_csv, write_json
+from speakerid.cli.batch import Batch
+from speakerid.cli.options import Method, channel_option, db_option, json_option, method_options, policy_options
+from speakerid.settings import DEFAULT_TOP
+
+if TYPE_CHECKING:
+    from speakerid.decision.policy import Policy
+
+
+@click.command("identify")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--top", metavar="N", type=click.IntRange(1), default=DEFAULT_TOP, show_default=True, help="Candidates to list."
+)
+@channel_option
+@policy_options
+@db_option
+@method_options
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+def command(
+    paths: tuple[str, ...],
+    top: int,
+    channel: int | None,
+    policy: Policy,
+    db: str,
+    method: Method,
+    as_json: bool,
+    as_csv: bool,
+) -> None:
+    """Say who speaks in each recording.
+
+    A PATH is a file, a folder, or '-' for standard input. Exits with 1 if a file could not be read.
+
+    \b
+    Example:
+      speakerid identify call.m4a voicemail/
+    """
+    if as_json and as_csv:
+        raise click.UsageError("give --json or --csv, not both")
+    batch = Batch(paths)
+    with method.open(db) as (recognizer, progress):
+        answers = batch.counted(recognizer.identify_all(batch, channel=channel, top=top, policy=policy), progress)
+        if as_json:
+            write_json(answers, sys.stdout)
+        elif as_csv:
+            write_csv(answers, sys.stdout)
+        else:
+            print_answers(answers)
+    batch.finish()

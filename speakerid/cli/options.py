@@ -1,0 +1,159 @@
+"""Options that several commands share. Each group reaches its command as one argument."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import click
+
+from speakerid.cli.output import progress_bar
+from speakerid.progress import Progress
+from speakerid.settings import DEFAULT_CLASSIFIER, DEFAULT_STORE, DEFAULT_STRANGER_PRIOR, DEFAULT_THRESHOLD
+
+if TYPE_CHECKING:
+    from speakerid.decision.policy import Policy
+    from speakerid.recognizer import Recognizer
+    from speakerid.sources import Source
+
+Function: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Function], Function]
+
+db_option = click.option(
+    "--db",
+    metavar="FILE",
+    envvar="SPEAKERID_DB",
+    default=DEFAULT_STORE,
+    show_default=True,
+    show_envvar=True,
+    help="The store.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+channel_option = click.option(
+    "--channel", metavar="N", type=click.IntRange(1), help="Use one channel, counted from 1, and not the mix."
+)
+pattern_option = click.option("--pattern", help="Read speakers from file names, as in '{digit}_{speaker}_{take}'.")
+
+
+class Method(NamedTuple):
+    """How to recognise. What is None or missing is left to the store."""
+
+    classifier: str | None
+    settings: dict[str, str]
+    background: str | None
+    jobs: int | None
+
+    @contextmanager
+    def open(self, db: str | None) -> Iterator[tuple[Recognizer, Progress | None]]:
+        """A recognizer that reports its long work on a progress bar, and that bar for the command's own use."""
+        from speakerid.recognizer import Recognizer
+
+        with progress_bar() as progress, Recognizer(db, **self._asdict(), progress=progress) as recognizer:
+            yield recognizer, progress
+
+
+def grouped(name: str, build: Callable[..., Any], **options: Decorator) -> Decorator:
+    """Adds `options`, each named by its parameter, and gives the command `name=build(**their values)`."""
+
+    def decorate(function: Function) -> Function:
+        @functools.wraps(function)
+        def wrapper(**given: Any) -> Any:
+            values = {key: given.pop(key) for key in options}
+            return function(**given, **{name: build(**values)})
+
+        decorated: Function = wrapper
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _pairs(texts: Iterable[str], option: str, split: Callable[[str, str], tuple[str, str, str]]) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        key, equals, value = split(text, "=")
+        if not equals:
+            raise click.BadParameter(f"{text!r} has no '='", param_hint=option)
+        pairs[key.strip()] = value
+    return pairs
+
+
+def _method(
+    classifier: str | None,
+    sets: Iterable[str],
+    reduce: str | None,
+    encoder: str | None,
+    background: str | None,
+    jobs: int | None,
+) -> Method:
+    named = {key: value for key, value in {"reduce": reduce, "encoder": encoder}.items() if value is not None}
+    return Method(classifier, _pairs(sets, "--set", str.partition) | named, background, jobs)
+
+
+def _policy(threshold: float, closed_set: bool, priors: Iterable[str], stranger_prior: float) -> Policy:
+    from speakerid.decision.policy import Policy
+
+    weights = {name: click.FLOAT(weight) for name, weight in _pairs(priors, "--prior", str.rpartition).items()}
+    return Policy(threshold, closed_set, weights, stranger_prior)
+
+
+method_options = grouped(
+    "method",
+    _method,
+    classifier=click.option(
+        "--classifier",
+        metavar="NAME",
+        help=f"See `speakerid classifiers`.  [default: the store's, or {DEFAULT_CLASSIFIER}]",
+    ),
+    sets=click.option("--set", "sets", metavar="KEY=VALUE", multiple=True, help="Change a setting of the classifier."),
+    reduce=click.option(
+        "--reduce", metavar="HOW", help="For classic methods: pca, adaboost, forward, backward or none."
+    ),
+    encoder=click.option("--encoder", metavar="MODEL", help="For neural: an ONNX file, or OWNER/REPO[:FILE]."),
+    background=click.option("--background", metavar="FILE", help="A model from train-background, or 'bundled'."),
+    jobs=click.option("--jobs", metavar="N", type=click.IntRange(1), help="Threads.  [default: all cores]"),
+)
+
+policy_options = grouped(
+    "policy",
+    _policy,
+    threshold=click.option(
+        "--threshold",
+        metavar="P",
+        default=DEFAULT_THRESHOLD,
+        show_default=True,
+        help="Give a name from this probability.",
+    ),
+    closed_set=click.option("--closed-set", is_flag=True, help="Nobody is a stranger: always name the best."),
+    priors=click.option(
+        "--prior",
+        "priors",
+        metavar="NAME=WEIGHT",
+        multiple=True,
+        help="Expect a speaker more or less often than the others' 1.",
+    ),
+    stranger_prior=click.option(
+        "--stranger-prior",
+        metavar="P",
+        default=DEFAULT_STRANGER_PRIOR,
+        show_default=True,
+        help="The share of strangers to expect.",
+    ),
+)
+
+
+def with_standard_input(paths: Iterable[str]) -> Iterator[Source]:
+    """The paths, with '-' as standard input under that name."""
+    for path in paths:
+        if path != "-":
+            yield path
+        elif sys.stdin is None or sys.stdin.isatty():
+            raise click.UsageError("'-' reads audio from a pipe, and there is none")
+        else:
+            stream = open(sys.stdin.fileno(), "rb", closefd=False)  # noqa: SIM115
+            stream.raw.name = path  # type: ignore[attr-defined]
+            yield stream
