@@ -1,1 +1,46 @@
-"""Tell who is speaking."""
+"""Tell who is speaking.
+
+>>> recognizer = Recognizer("speakers.db")
+>>> recognizer.enroll("Ada", "memos/ada")
+>>> recognizer.identify("call.m4a").speaker
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from speakerid.corpus import read_corpus as read_corpus
+    from speakerid.corpus import read_labels as read_labels
+    from speakerid.decision.policy import Policy as Policy
+    from speakerid.errors import SpeakerIdError as SpeakerIdError
+    from speakerid.recognizer import Recognizer as Recognizer
+    from speakerid.results import Candidate as Candidate
+    from speakerid.results import Enrollment as Enrollment
+    from speakerid.results import Identification as Identification
+    from speakerid.sources import Clip as Clip
+    from speakerid.training import train_background as train_background
+
+# Each name is imported when it is first used, so that the command line starts quickly.
+_HOMES = {
+    "Candidate": "results",
+    "Clip": "sources",
+    "Enrollment": "results",
+    "Identification": "results",
+    "Policy": "decision.policy",
+    "Recognizer": "recognizer",
+    "SpeakerIdError": "errors",
+    "read_corpus": "corpus",
+    "read_labels": "corpus",
+    "train_background": "training",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
