@@ -16,10 +16,16 @@ COMMANDS = (
     "enroll",
     "identify",
     "verify",
+    "timeline",
+    "listen",
     "list",
     "rename",
     "remove",
     "export",
+    "evaluate",
+    "calibrate",
+    "inspect",
+    "classifiers",
     "train-background",
 )
 INTERRUPTED = 130
