@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import click
@@ -16,6 +16,7 @@ from speakerid.settings import DEFAULT_CLASSIFIER, DEFAULT_STORE, DEFAULT_STRANG
 
 if TYPE_CHECKING:
     from speakerid.decision.policy import Policy
+    from speakerid.executors import Executor
     from speakerid.recognizer import Recognizer
     from speakerid.sources import Source
 
@@ -45,14 +46,31 @@ class Method(NamedTuple):
     settings: dict[str, str]
     background: str | None
     jobs: int | None
+    scheduler: str | None = None
 
     @contextmanager
     def open(self, db: str | None) -> Iterator[tuple[Recognizer, Progress | None]]:
         """A recognizer that reports its long work on a progress bar, and that bar for the command's own use."""
         from speakerid.recognizer import Recognizer
 
-        with progress_bar() as progress, Recognizer(db, **self._asdict(), progress=progress) as recognizer:
+        given = self._asdict()
+        with (
+            progress_bar() as progress,
+            _cluster(given.pop("scheduler")) as executor,
+            Recognizer(db, **given, executor=executor, progress=progress) as recognizer,
+        ):
             yield recognizer, progress
+
+
+def _cluster(address: str | None) -> AbstractContextManager[Executor | None]:
+    if address is None:
+        return nullcontext()
+    import logging
+
+    from speakerid.cluster import Cluster
+
+    logging.disable()  # Dask logs a traceback for each fault that is then reported in one line.
+    return Cluster(address)
 
 
 def grouped(name: str, build: Callable[..., Any], **options: Decorator) -> Decorator:
@@ -89,9 +107,12 @@ def _method(
     encoder: str | None,
     background: str | None,
     jobs: int | None,
+    scheduler: str | None,
 ) -> Method:
+    if jobs is not None and scheduler is not None:
+        raise click.UsageError("give --jobs or --scheduler, not both: a cluster's workers have their own threads")
     named = {key: value for key, value in {"reduce": reduce, "encoder": encoder}.items() if value is not None}
-    return Method(classifier, _pairs(sets, "--set", str.partition) | named, background, jobs)
+    return Method(classifier, _pairs(sets, "--set", str.partition) | named, background, jobs, scheduler)
 
 
 def _policy(threshold: float, closed_set: bool, priors: Iterable[str], stranger_prior: float) -> Policy:
@@ -116,6 +137,9 @@ method_options = grouped(
     encoder=click.option("--encoder", metavar="MODEL", help="For neural: an ONNX file, or OWNER/REPO[:FILE]."),
     background=click.option("--background", metavar="FILE", help="A model from train-background, or 'bundled'."),
     jobs=click.option("--jobs", metavar="N", type=click.IntRange(1), help="Threads.  [default: all cores]"),
+    scheduler=click.option(
+        "--scheduler", metavar="ADDRESS", help="Work on a trusted Dask cluster that sees the files."
+    ),
 )
 
 policy_options = grouped(
