@@ -29,6 +29,7 @@ def enroll(
     with models.database.reading() as store:
         known = _check_names(store, requests)
         members = speakers.roster(store)
+    models.database.require_writable()
     jobs = ((request, _stored(models, known[request.name])) for request in requests)
     with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as spool:
         intakes, sizes = [], []
@@ -94,7 +95,11 @@ def _warnings(
     if not new:
         return {}
     others = [member for member in members if member.name not in new]
-    summaries = [*models.summaries(method.voiceprints, others), *(unpack(each.summaries[-1]) for each in new.values())]
+    try:
+        summaries = models.summaries(method.voiceprints, others)
+    except StoreError:  # Someone else's audio is damaged or was just removed: no reason to refuse this enrollment.
+        others, summaries = [], []
+    summaries += [unpack(intake.summaries[-1]) for intake in new.values()]
     names, prints = [*(member.name for member in others), *new], method.voiceprints.combine(summaries)["prints"]
     background = method.voiceprints.background
     return {name: list(doubts(name, intake.impressions, names, prints, background)) for name, intake in new.items()}

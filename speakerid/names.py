@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Iterable
 
-from speakerid.corpus.model import label
 from speakerid.errors import SpeakerError
 from speakerid.settings import MAX_NAME_CHARACTERS, UNKNOWN
 
@@ -14,6 +13,8 @@ _REORDERING = frozenset({"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI",
 
 def clean_name(text: str) -> str:
     """The name trimmed and normalised. Raises SpeakerError if no speaker could have it."""
+    from speakerid.corpus.model import label  # The corpus readers come with it, and `identify` needs none.
+
     if not isinstance(text, str):
         raise SpeakerError(f"the name {text!r} is not text; give a string")
     name = label(text)
@@ -31,7 +32,7 @@ def clean_name(text: str) -> str:
 def name_key(name: str) -> str:
     """What names that differ only in case, width, spacing or invisible characters have in common."""
     visible = "".join(character for character in name if unicodedata.category(character) != "Cf")
-    return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", visible).casefold()).split())
 
 
 def is_unprintable(character: str) -> bool:

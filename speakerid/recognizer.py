@@ -16,7 +16,7 @@ from speakerid.classifiers.base import Value
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
-from speakerid.errors import AudioError, StoreError
+from speakerid.errors import AudioError, SpeakerIdError, StoreError
 from speakerid.executors import Executor, Threads
 from speakerid.gallery import Gallery
 from speakerid.models import Models
@@ -125,7 +125,10 @@ class Recognizer:
         top: int = DEFAULT_TOP,
         policy: Policy = DEFAULT_POLICY,
     ) -> Iterator[Identification]:
-        """An answer for each source, or each file in a folder, in order. A bad file has the status "error"."""
+        """An answer for each source, or each file in a folder, in order. A bad file has the status "error".
+
+        Sources are taken as answers are, a few ahead and none before the first is asked for.
+        """
         return self.executor.map(
             _answer_or_error, self._question(sample_rate, channel, policy, top=top), AudioFiles(sources)
         )
@@ -161,6 +164,7 @@ class Recognizer:
             return speakers.summary_of_all(store)
 
     def recordings(self, name: str) -> list[StoredRecording]:
+        self._require_store()
         with self._database.reading() as store:
             return list(speakers.recordings(store, speakers.require(store, clean_name(name)).id).values())
 
@@ -178,7 +182,10 @@ class Recognizer:
         try:
             self._database.scrub()
         except StoreError as error:
-            raise StoreError(f"{name!r} is removed, but traces may remain until the next removal: {error}") from error
+            raise StoreError(
+                f"{self._database.label}: the removal is done, but the file could not be rewritten, so traces may stay"
+                " until the next one; free twice the store's size on its disk"
+            ) from error
 
     def export(self, folder: str | os.PathLike[str]) -> int:
         """Write a corpus that `enroll_corpus` takes back with the same names and answers. Counts the files."""
@@ -233,7 +240,7 @@ class Recognizer:
         voiceprints = Voiceprints({}, choice.classifiers[False].background, narrowband=False)
         method = Method(list(choice.classifiers.values()), voiceprints, sample_rate, channel)
         results = enroll(requests, method, self._models, choice.to_remember, skip_bad=skip_bad)
-        with suppress(StoreError):  # The enrollment stands, whatever becomes of this head start.
+        with suppress(SpeakerIdError):  # The enrollment stands, whatever becomes of this head start.
             with self._database.reading() as store:
                 members = speakers.roster(store)
             if self._database.path is not None and len(members) <= PREPARED_SPEAKERS:

@@ -3,7 +3,10 @@
 import hashlib
 import io
 import math
+import signal
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import soundfile
@@ -22,28 +25,53 @@ class FlacWriter:
     def __init__(self) -> None:
         self._buffer = io.BytesIO()
         self._hash = hashlib.sha256()
-        self._file = soundfile.SoundFile(self._buffer, "w", SAMPLE_RATE, 1, "PCM_16", format="FLAC")
+        with _uninterrupted():
+            self._file = soundfile.SoundFile(self._buffer, "w", SAMPLE_RATE, 1, "PCM_16", format="FLAC")
         self.seconds = 0.0
 
     def add(self, piece: Floats) -> Floats:
         """Keep a piece, and return it exactly as it will be read back."""
         integers = _quantised(piece)
-        self._file.write(integers)
+        with _uninterrupted():
+            self._file.write(integers)
         self._hash.update(integers.astype("<i2", copy=False).tobytes())
         self.seconds += len(piece) / SAMPLE_RATE
         return integers * np.float32(1 / FULL_SCALE)
 
     def finish(self) -> tuple[bytes, str]:
         """The FLAC file, and a digest of its samples."""
-        self._file.close()
+        with _uninterrupted():
+            self._file.close()
         return self._buffer.getvalue(), self._hash.hexdigest()
 
 
 def read_flac(flac: bytes) -> Iterator[Floats]:
     """Blocks of what a `FlacWriter` kept."""
-    with soundfile.SoundFile(io.BytesIO(flac)) as file:
-        while len(block := file.read(PIECE_SAMPLES, dtype="float32")):
+    with _uninterrupted():
+        file = soundfile.SoundFile(io.BytesIO(flac))
+    with file:
+        while True:
+            with _uninterrupted():
+                block = file.read(PIECE_SAMPLES, dtype="float32")
+            if not len(block):
+                return
             yield block
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back. libsndfile reaches memory through callbacks, where it would be swallowed and lose bytes."""
+    if threading.current_thread() is not threading.main_thread() or not callable(signal.getsignal(signal.SIGINT)):
+        yield
+        return
+    held: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _quantised(piece: Floats) -> Ints:

@@ -2,7 +2,8 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from sqlite3 import Connection
+from sqlite3 import SQLITE_CORRUPT, Connection, DatabaseError
+from typing import Any
 
 from speakerid.store.speakers import Member, joint_digest, roster
 
@@ -10,8 +11,7 @@ from speakerid.store.speakers import Member, joint_digest, roster
 def summaries(store: Connection, fingerprint: str) -> dict[int, bytes]:
     """By speaker's id."""
     query = "SELECT speaker, checksum, CAST(arrays AS BLOB) FROM summaries WHERE fingerprint = ?"
-    rows = store.execute(query, (fingerprint,))
-    return {speaker: packed for speaker, checksum, packed in rows if zlib.crc32(packed) == checksum}
+    return _sound(store, query, fingerprint)
 
 
 def put_summaries(store: Connection, fingerprint: str, packed: Mapping[Member, bytes]) -> None:
@@ -22,9 +22,8 @@ def put_summaries(store: Connection, fingerprint: str, packed: Mapping[Member, b
 
 
 def model(store: Connection, fingerprint: str, members: Sequence[Member]) -> bytes | None:
-    query = "SELECT roster, checksum, CAST(arrays AS BLOB) FROM models WHERE fingerprint = ?"
-    row = store.execute(query, (fingerprint,)).fetchone()
-    return row[2] if row and row[:2] == (_digest(members), zlib.crc32(row[2])) else None
+    query = "SELECT CAST(roster AS BLOB), checksum, CAST(arrays AS BLOB) FROM models WHERE fingerprint = ?"
+    return _sound(store, query, fingerprint).get(_digest(members).encode())
 
 
 def put_model(store: Connection, fingerprint: str, members: Sequence[Member], packed: bytes) -> None:
@@ -32,6 +31,17 @@ def put_model(store: Connection, fingerprint: str, members: Sequence[Member], pa
         store.execute(
             "INSERT OR REPLACE INTO models VALUES (?, ?, ?, ?)", (fingerprint, digest, zlib.crc32(packed), packed)
         )
+
+
+def _sound(store: Connection, query: str, fingerprint: str) -> dict[Any, bytes]:
+    """The arrays by their keys, from rows of key, checksum and arrays."""
+    try:
+        rows = store.execute(query, (fingerprint,))
+        return {key: packed for key, checksum, packed in rows if packed and zlib.crc32(packed) == checksum}
+    except DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", SQLITE_CORRUPT) & 0xFF != SQLITE_CORRUPT:
+            raise
+        return {}
 
 
 def _digest(members: Sequence[Member]) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterable
-from sqlite3 import Connection
+from sqlite3 import Connection, DatabaseError
 from typing import Any, NamedTuple
 
 from speakerid.errors import SpeakerError, StoreError
@@ -32,11 +32,12 @@ class NewRecording(NamedTuple):
 
 
 _MEMBERS = f"SELECT {', '.join(Member._fields)} FROM speakers"
+_MEMBER_TYPES = (int, str, str, float, float)
 
 
 def roster(store: Connection) -> list[Member]:
     """Everyone, ordered by their audio, so that neither names nor the order of enrollment shape a model."""
-    return list(map(Member._make, store.execute(f"{_MEMBERS} ORDER BY digest, name")))
+    return list(map(Member._make, _rows(store, _MEMBER_TYPES, f"{_MEMBERS} ORDER BY digest, name")))
 
 
 def joint_digest(digests: Iterable[str]) -> str:
@@ -59,9 +60,11 @@ def require(store: Connection, name: str) -> Member:
 
 
 def summary_of_all(store: Connection) -> list[Speaker]:
-    rows = store.execute(
+    rows = _rows(
+        store,
+        (str, int, float),
         "SELECT name, (SELECT count(*) FROM recordings WHERE speaker = speakers.id), speech_seconds"
-        " FROM speakers ORDER BY name_key"
+        " FROM speakers ORDER BY name_key",
     )
     return [Speaker(name, count, round(seconds, 2)) for name, count, seconds in rows]
 
@@ -71,13 +74,13 @@ def recordings(store: Connection, speaker: int) -> dict[str, StoredRecording]:
     query = "SELECT digest, id, file, seconds, speech_seconds FROM recordings WHERE speaker = ? ORDER BY id"
     return {
         digest: StoredRecording(number, file, round(seconds, 2), round(speech_seconds, 2))
-        for digest, number, file, seconds, speech_seconds in store.execute(query, (speaker,))
+        for digest, number, file, seconds, speech_seconds in _rows(store, (str, int, str, float, float), query, speaker)
     }
 
 
 def audio(store: Connection, recording: int) -> bytes:
     row = store.execute("SELECT checksum, CAST(flac AS BLOB) FROM audio WHERE recording = ?", (recording,)).fetchone()
-    if row is None or zlib.crc32(row[1]) != row[0]:
+    if row is None or row[1] is None or zlib.crc32(row[1]) != row[0]:
         raise StoreError(
             f"the stored audio of recording {recording} is damaged; restore a copy of the store,"
             f" or drop it with `speakerid remove NAME --recording {recording}`"
@@ -87,9 +90,9 @@ def audio(store: Connection, recording: int) -> bytes:
 
 def add(store: Connection, name: str, new: Iterable[tuple[NewRecording, bytes]]) -> tuple[Member, int]:
     """Give a speaker, new or not, the recordings that they do not have. Returns how many those were."""
-    member = find(store, name)
-    insert = "INSERT INTO speakers (name, name_key) VALUES (?, ?) RETURNING id"
-    speaker = member.id if member else store.execute(insert, (name, name_key(name))).fetchone()[0]
+    if find(store, name) is None:
+        store.execute("INSERT INTO speakers (name, name_key) VALUES (?, ?)", (name, name_key(name)))
+    speaker = require(store, name).id
     added = 0
     for recording, flac in new:
         cursor = store.execute(
@@ -126,9 +129,9 @@ def remove(store: Connection, name: str, recording: int | None) -> None:
 
 def preferences(store: Connection) -> dict[str, Any]:
     try:
-        return {key: json.loads(text) for key, text in store.execute("SELECT key, json FROM preferences")}
-    except (ValueError, TypeError) as error:
-        raise StoreError("the store's saved settings are damaged; restore a copy of the store") from error
+        return {key: json.loads(text) for key, text in _rows(store, (str, str), "SELECT key, json FROM preferences")}
+    except ValueError as error:
+        raise DatabaseError("a preference is not JSON") from error
 
 
 def prefer(store: Connection, key: str, value: Any) -> None:
@@ -136,13 +139,21 @@ def prefer(store: Connection, key: str, value: Any) -> None:
 
 
 def _similar(store: Connection, name: str) -> Member | None:
-    row = store.execute(f"{_MEMBERS} WHERE name_key = ?", (name_key(name),)).fetchone()
-    return Member._make(row) if row else None
+    rows = _rows(store, _MEMBER_TYPES, f"{_MEMBERS} WHERE name_key = ?", name_key(name))
+    return Member._make(rows[0]) if rows else None
+
+
+def _rows(store: Connection, types: tuple[type, ...], query: str, *parameters: object) -> list[Any]:
+    """SQLite hands out whatever type a damaged row claims to have."""
+    rows = store.execute(query, parameters).fetchall()
+    if any({*map(type, column)} != {kind} for column, kind in zip(zip(*rows, strict=True), types, strict=False)):
+        raise DatabaseError("a value has the wrong type")
+    return rows
 
 
 def _audio_changed(store: Connection, speaker: int) -> None:
     query = "SELECT digest, speech_seconds, wideband_seconds FROM recordings WHERE speaker = ? ORDER BY digest"
-    rows = store.execute(query, (speaker,)).fetchall()
+    rows = _rows(store, (str, float, float), query, speaker)
     store.execute(
         "UPDATE speakers SET digest = ?, speech_seconds = ?, wideband_seconds = ? WHERE id = ?",
         (joint_digest(row[0] for row in rows), sum(row[1] for row in rows), sum(row[2] for row in rows), speaker),
