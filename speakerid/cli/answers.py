@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import csv
+import io
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, TextIO
 
-from speakerid.cli.output import complain, note, percent, print_table
+from speakerid.cli.output import note, percent, print_table, printable, write_line
 
 if TYPE_CHECKING:
     from speakerid.results import Identification
@@ -23,21 +23,27 @@ def write_json(answers: Iterable[Identification], output: TextIO) -> None:
         fields = vars(answer) | {"candidates": [vars(candidate) for candidate in answer.candidates]}
         if answer.error is None:
             del fields["error"]
-        output.write(json.dumps(fields) + "\n")
-        output.flush()
+        write_line(json.dumps(fields), output)
 
 
 def write_csv(answers: Iterable[Identification], output: TextIO, *, header: bool = True) -> None:
-    from speakerid.corpus.cells import as_text
-
-    writer = csv.writer(output, lineterminator="\n")
     if header:
-        writer.writerow(CSV_COLUMNS)
+        write_line(csv_line(CSV_COLUMNS), output)
     for answer in answers:
         best, score = (answer.candidates[0].speaker, answer.candidates[0].score) if answer.candidates else ("", "")
-        file, speaker, best, error = (as_text(text or "") for text in (answer.file, answer.speaker, best, answer.error))
-        writer.writerow((file, answer.status, speaker, answer.probability, answer.speech_seconds, best, score, error))
-        output.flush()
+        cells = answer.file, answer.status, answer.speaker, answer.probability, answer.speech_seconds
+        write_line(csv_line((*cells, best, score, answer.error)), output)
+
+
+def csv_line(cells: Iterable[str | float | None]) -> str:
+    """Always one line, with text that neither a spreadsheet nor a terminal acts on."""
+    import csv
+
+    from speakerid.corpus.cells import as_text
+
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(as_text(printable(c)) if isinstance(c, str) else c for c in cells)
+    return line.getvalue()
 
 
 def print_answers(answers: Iterable[Identification], *, claim: str | None = None) -> None:
@@ -47,7 +53,7 @@ def print_answers(answers: Iterable[Identification], *, claim: str | None = None
             print_table(headings, rows, right=("Probability", "Speech"))
         for answer in batch:
             if answer.error:
-                complain(answer.error)
+                note(f"Error: {answer.error}")
             elif answer.several_speakers:
                 note(f"{answer.file}: several people speak in it; `speakerid timeline` tells who speaks when.")
 

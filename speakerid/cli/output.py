@@ -2,13 +2,44 @@
 
 import json
 import sys
+import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 from speakerid.progress import Progress
 
 PROGRESS_AFTER_SECONDS = 1.0
+REDRAW_SECONDS = 0.1
+
+
+class _StatusLine:
+    """The terminal's last line, which shows progress and makes way for other output."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.width = 0
+
+    def show(self, text: str, width: int) -> None:
+        with self.lock:
+            print(f"\r{text}", end="", file=sys.stderr, flush=True)
+            self.width = width
+
+    def clear(self) -> None:
+        if self.width:
+            self.show(" " * self.width + "\r", 0)
+
+
+_status_line = _StatusLine()
+
+
+def write_line(line: str, output: TextIO) -> None:
+    """Write at once, in one piece, and never into the progress bar."""
+    with _status_line.lock:
+        if _status_line.width and output.isatty():
+            _status_line.clear()
+        output.write(line + "\n")
+        output.flush()
 
 
 def printable(text: str) -> str:
@@ -20,12 +51,12 @@ def printable(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(printable(text), flush=True)
+    write_line(printable(text), sys.stdout)
 
 
 def note(text: str) -> None:
     """A remark beside the answer, on standard error."""
-    print(printable(text), file=sys.stderr, flush=True)
+    write_line(printable(text), sys.stderr)
 
 
 def complain(message: str) -> None:
@@ -34,7 +65,7 @@ def complain(message: str) -> None:
 
 
 def print_json(fields: Mapping[str, Any]) -> None:
-    print(json.dumps(fields), flush=True)
+    write_line(json.dumps(fields), sys.stdout)
 
 
 def counted(count: int, noun: str) -> str:
@@ -64,7 +95,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right
     console = Console(width=None if sys.stdout.isatty() else 100_000)
     with console.capture() as captured:
         console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()), flush=True)
+    write_line("\n".join(line.rstrip() for line in captured.get().splitlines()), sys.stdout)
 
 
 @contextmanager
@@ -73,30 +104,26 @@ def progress_bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    import threading
-
-    latest: dict[str, Any] = {"description": "Working", "completed": 0, "total": None}
+    latest: list[tuple[str, float, float | None]] = [("Working", 0, None)]
     finished = threading.Event()
 
-    def draw() -> None:
-        if finished.wait(PROGRESS_AFTER_SECONDS):
-            return
-        from rich.console import Console
-        from rich.progress import Progress as Bar
+    def report(task: str, done: float, total: float | None) -> None:
+        latest[0] = task, done, total
 
-        with Bar(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
-            task, shown = bar.add_task(""), None
-            while not finished.wait(0.1):
-                state = latest.copy()
-                if state["description"] != shown:
-                    bar.remove_task(task)
-                    task, shown = bar.add_task(**state), state["description"]
-                bar.update(task, **state)
+    def draw() -> None:
+        if not finished.wait(PROGRESS_AFTER_SECONDS):
+            from speakerid.cli.bar import Bar
+
+            bar = Bar()
+            while not finished.is_set():
+                _status_line.show(*bar.line(*latest[0]))
+                finished.wait(REDRAW_SECONDS)
 
     drawer = threading.Thread(target=draw, daemon=True)
     drawer.start()
     try:
-        yield lambda task, done, total: latest.update(description=task, completed=done, total=total)
+        yield report
     finally:
         finished.set()
         drawer.join()
+        _status_line.clear()

@@ -1,7 +1,7 @@
 import click
 
 from speakerid.cli.options import db_option, json_option
-from speakerid.cli.output import counted, print_json, printable, say
+from speakerid.cli.output import counted, note, print_json, printable, say
 
 
 @click.command("remove")
@@ -20,17 +20,27 @@ def command(name: str, recording: int | None, yes: bool, db: str, as_json: bool)
       speakerid remove Ada
       speakerid remove Ada --recording 7 --yes
     """
+    from speakerid.names import clean_name
     from speakerid.recognizer import Recognizer
 
+    name = clean_name(name)
     with Recognizer(db) as recognizer:
         stored = recognizer.recordings(name)
         doomed = [each for each in stored if recording in (None, each.number)]
         whole = len(doomed) == len(stored)
         what = f"{name} and {counted(len(stored), 'recording')}" if whole else f"recording {recording} of {name}"
         if doomed and not yes:
-            click.confirm(printable(f"Erase {what}?"), abort=True, err=True)
+            _ask(f"Erase {what}?")
         recognizer.remove(name, recording=recording)
     if as_json:
         print_json({"speaker": name, "removed_recordings": len(doomed), "still_enrolled": not whole})
     else:
         say(f"Erased {what}.")
+
+
+def _ask(question: str) -> None:
+    try:
+        click.confirm(printable(question), abort=True, err=True)
+    except click.Abort:
+        note("Nothing was erased; --yes erases without asking.")
+        raise click.exceptions.Exit(1) from None
