@@ -1,0 +1,41 @@
+import click
+
+from speakerid.cli.options import channel_option, json_option
+from speakerid.cli.output import note, print_json, say
+from speakerid.settings import BUNDLED, SAMPLE_RATE
+
+
+@click.command("inspect")
+@click.argument("file")
+@click.option("--plot", metavar="FILE.png", help="Draw the waveform, what is kept as speech and why, and the MFCCs.")
+@channel_option
+@click.option("--background", metavar="FILE", help="A model from train-background, or 'bundled'.")
+@json_option
+def command(file: str, plot: str | None, channel: int | None, background: str | None, as_json: bool) -> None:
+    """Explain one recording: its quality, and the speech in it.
+
+    \b
+    Example:
+      speakerid inspect memo.m4a --plot memo.png
+    """
+    from speakerid.evaluation import inspect
+
+    found = inspect(file, channel=channel, background=None if background == BUNDLED else background, plot=plot)
+    if as_json:
+        print_json(vars(found))
+    else:
+        band = " (telephone)" if found.telephone else " (all that is used)" * (found.bandwidth_hz == SAMPLE_RATE // 2)
+        facts = {
+            "File": found.file,
+            "Format": f"{found.format}, {found.sample_rate:,} Hz, "
+            + {1: "mono", 2: "stereo"}.get(found.channels, f"{found.channels} channels"),
+            "Length": f"{found.seconds:.1f} s",
+            "Speech": f"{found.speech_seconds:.1f} s",
+            "Bandwidth": f"{found.bandwidth_hz:,} Hz{band}",
+            "Clipping": f"{found.clipped_share:.2%} of samples" if found.clipped_share else "none",
+            "SNR": "unknown" if found.snr_db is None else f"about {found.snr_db:.0f} dB",
+        }
+        for line in (*(f"{heading:<11}{fact}" for heading, fact in facts.items()), *found.remarks):
+            say(line)
+    if plot is not None:
+        note(f"Wrote {plot}.")

@@ -1,0 +1,203 @@
+"""How well classifiers tell the speakers of a corpus apart."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import median
+
+import numpy as np
+
+from speakerid.arrays import Floats
+from speakerid.classifiers.base import Value
+from speakerid.corpus import Corpus, read_corpus
+from speakerid.decision.bayes import prior_probabilities
+from speakerid.decision.evidence import Evidence
+from speakerid.decision.judge import Judge
+from speakerid.decision.policy import Policy
+from speakerid.errors import CorpusError
+from speakerid.evaluation.conditions import make_conditions
+from speakerid.evaluation.enrolling import Voice
+from speakerid.evaluation.hearing import Panel
+from speakerid.evaluation.methods import choose_methods
+from speakerid.evaluation.plan import Plan
+from speakerid.evaluation.results import Evaluation, Result, measure, open_set_rates
+from speakerid.evaluation.rounds import Runner
+from speakerid.evaluation.scores import NOBODY, ScoreTable, shown_ratios
+from speakerid.evaluation.splits import Fold, Split, make_split
+from speakerid.executors import Executor, Threads
+from speakerid.gallery import Gallery
+from speakerid.names import clean_name
+from speakerid.progress import Progress
+from speakerid.settings import DEFAULT_CLASSIFIER
+from speakerid.sources import describe
+
+
+def evaluate(
+    corpus: Corpus | str | os.PathLike[str],
+    test: Corpus | str | os.PathLike[str] | None = None,
+    *,
+    classifiers: str | Sequence[str] = DEFAULT_CLASSIFIER,
+    settings: Mapping[str, Value] | None = None,
+    background: str | os.PathLike[str] | None = None,
+    plan: Plan | None = None,
+    policy: Policy | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Evaluation:
+    """Enroll `corpus` and identify `test`; without that, split the corpus. No store is read or written.
+
+    `classifiers` is a name, several, or "all"; each takes those `settings` that it has. `policy` decides who is
+    named, misnamed and let in; a closed set leaves those three figures out.
+    """
+    plan, policy = plan or Plan(), policy or Policy()
+    runner = Runner(choose_methods(classifiers, settings, background), plan, executor or Threads(jobs), progress)
+    split = make_split(as_corpus(corpus), None if test is None else as_corpus(test), plan)
+    ledger = _Ledger(runner, split, policy)
+    for fold in split.folds:
+        ledger.run(fold)
+    return ledger.evaluation()
+
+
+def as_corpus(corpus: Corpus | str | os.PathLike[str]) -> Corpus:
+    return corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
+
+
+def threshold_score(policy: Policy, enrolled: int) -> float:
+    """The log-likelihood ratio at which one of so many equally likely speakers reaches the threshold alone."""
+    if policy.closed_set or not policy.stranger_prior or not 0 < policy.threshold < 1:
+        return math.nan
+    odds = policy.threshold / (1 - policy.threshold) * policy.stranger_prior / (1 - policy.stranger_prior)
+    return math.log(odds * enrolled)
+
+
+@dataclass
+class _Sheet:
+    """One method in one condition, a test recording at a time."""
+
+    ratios: list[Floats] = field(default_factory=list)
+    best: list[int] = field(default_factory=list)
+    ranks: list[int] = field(default_factory=list)
+    answers: list[tuple[str | None, str | None]] = field(default_factory=list)
+
+    def add(self, evidence: Evidence | None, columns: Sequence[int], width: int, truth: int) -> None:
+        """`columns` places the gallery's speakers among the `width` of the whole evaluation."""
+        row = np.full(width, np.nan, np.float32)
+        row[columns] = shown_ratios(evidence, len(columns))
+        order = [] if evidence is None else np.take(columns, np.argsort(-evidence.ratios, kind="stable")).tolist()
+        self.ratios.append(row)
+        self.best.append(order[0] if order else NOBODY)
+        self.ranks.append(order.index(truth) + 1 if truth in order else 0)
+
+
+class _Ledger:
+    """Adds up the folds."""
+
+    def __init__(self, runner: Runner, split: Split, policy: Policy) -> None:
+        self.runner, self.split, self.policy = runner, split, policy
+        self.conditions = make_conditions(runner.plan)
+        self.names = sorted({each.speaker for fold in split.folds for each in fold.enroll})
+        self.columns = {name: column for column, name in enumerate(self.names)}
+        self.strangers = sorted({each.speaker for fold in split.folds for each in fold.test} - self.columns.keys())
+        if len(self.names) + len(self.strangers) < 2:
+            raise CorpusError(
+                f"{self.names[0]!r} is the only speaker, and no figure has meaning without a second; add one, "
+                "or name the folder that holds a folder for each"
+            )
+        prior_probabilities(self.names, policy)  # Refuses a prior for someone who is not in the corpus.
+        self.sheets: dict[tuple[int, int], _Sheet] = defaultdict(_Sheet)
+        self.files: list[str] = []
+        self.truths: list[int] = []
+        self.enrolled: list[str] = []
+        self.enroll_seconds = np.zeros(len(runner.methods))
+        self.identify_seconds: list[tuple[float, ...]] = []
+        self.curves: list[tuple[float, ...]] = []
+
+    def run(self, fold: Fold) -> None:
+        if not (voices := self.runner.speakers(fold.enroll)):
+            return
+        rosters, judges = self._rosters(voices)
+        galleries, seconds = self.runner.galleries(rosters)
+        self.enrolled += [voice.name for voice in voices]
+        self.enroll_seconds += seconds
+        self.curves = self.curves or [_curve(own[0], voices) for own in galleries]
+        columns = [self.columns[voice.name] for voice in voices]
+        members = [{voice.name for voice in roster} for roster in rosters]
+        testable = [each for each in fold.test if each.speaker in members[0] or each.speaker not in self.columns]
+        panel = Panel(galleries, self.conditions, self.runner.plan)
+        for recording, hearing in self.runner.tests(panel, testable, voices):
+            self.files.append(describe(recording.source))
+            self.truths.append(self.columns.get(recording.speaker, NOBODY))
+            self.identify_seconds.append(hearing.cpu_seconds)
+            for key, evidence in hearing.evidence.items():
+                self.sheets[key].add(evidence[0], columns, len(self.names), self.truths[-1])
+                for index, judge in judges.items():
+                    truth = recording.speaker if recording.speaker in members[index] else None
+                    self.sheets[key].answers.append((truth, judge.answer("", evidence[index]).speaker))
+
+    def _rosters(self, voices: list[Voice]) -> tuple[list[list[Voice]], dict[int, Judge]]:
+        """Everyone and, if no test is a stranger's, two halves that are strangers to each other; and their judges."""
+        if self.policy.closed_set:
+            return [voices], {}
+        if self.strangers or len(voices) < 2:
+            return [voices], {0: self._judge(voices)}
+        even = set(sorted(voice.name for voice in voices)[::2])
+        halves = [[voice for voice in voices if (voice.name in even) == side] for side in (True, False)]
+        return [voices, *halves], {index: self._judge(half) for index, half in enumerate(halves, 1)}
+
+    def _judge(self, roster: Sequence[Voice]) -> Judge:
+        names = [voice.name for voice in roster]
+        priors = {name: weight for name, weight in self.policy.priors.items() if clean_name(name) in names}
+        return Judge(names, replace(self.policy, priors=priors), top=1)
+
+    def evaluation(self) -> Evaluation:
+        runner, enrolled, tested = self.runner, set(self.enrolled), set(self.truths)
+        if not tested - {NOBODY} or (len(enrolled) < 2 and NOBODY not in tested):
+            raise CorpusError(f"too little is left to evaluate: {runner.why_nothing()}")
+        untested = {
+            name: self.split.untested.get(name, "no usable test recording") if name in enrolled else "nothing to enroll"
+            for name, column in self.columns.items()
+            if column not in tested
+        }
+        kept = [column for name, column in self.columns.items() if name in enrolled]
+        return Evaluation(
+            results=tuple(self._result(number, kept) for number in range(len(runner.methods))),
+            split=self.split.kind,
+            folds=len(self.split.folds),
+            seed=runner.plan.seed,
+            enrolled=len(enrolled),
+            tests=len(self.files),
+            threshold_score=threshold_score(self.policy, len(enrolled)),
+            strangers=tuple(self.strangers),
+            untested=untested,
+            identical=tuple(runner.identical),
+            bad_files=tuple(runner.bad_files),
+            warnings=self.split.warnings,
+        )
+
+    def _result(self, number: int, kept: list[int]) -> Result:
+        """`kept` are the columns of the speakers who could be enrolled."""
+        renumbered = np.full(len(self.names) + 1, NOBODY)
+        renumbered[kept] = range(len(kept))
+        names, figures = [self.names[column] for column in kept], []
+        for state, condition in enumerate(self.conditions):
+            sheet = self.sheets.pop((number, state))
+            truths, best, ratios = renumbered[self.truths], renumbered[sheet.best], np.array(sheet.ratios)[:, kept]
+            table = ScoreTable(names, self.files, truths, best, np.array(sheet.ranks), ratios)
+            figures.append(measure(condition, table, open_set_rates(sheet.answers)))
+        method = self.runner.methods[number]
+        return Result(
+            method.name,
+            tuple(figures),
+            float(self.enroll_seconds[number]) / len(self.enrolled),
+            median(seconds[number] for seconds in self.identify_seconds),
+            self.curves[number],
+            getattr(method.classifiers[False], "curve_label", "") if self.curves[number] else "",
+        )
+
+
+def _curve(gallery: Gallery, voices: Sequence[Voice]) -> tuple[float, ...]:
+    curve = gallery.model(narrowband=all(voice.telephone_only for voice in voices)).get("curve")
+    return () if curve is None else tuple(map(float, curve))

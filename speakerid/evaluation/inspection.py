@@ -1,0 +1,126 @@
+"""What one recording is like, as far as that matters for recognising its speaker."""
+
+import math
+import os
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from speakerid.arrays import Floats
+from speakerid.audio.decode import probe, read_blocks
+from speakerid.audio.pieces import pieces
+from speakerid.audio.silence import find_speech
+from speakerid.background.model import load_background
+from speakerid.features.spectra import BIN_HERTZ, FFT_SAMPLES, frames, power_spectra
+from speakerid.listening import voiced_windows
+from speakerid.sample import seconds_of
+from speakerid.settings import ENOUGH_SPEECH_SECONDS, SAMPLE_RATE
+from speakerid.sources import Clip, describe
+
+BANDWIDTH_DROP_DB = 55.0
+CLIPPED_SHARE = 0.001
+NOISY_SNR_DB = 15.0
+_WINDOW = np.blackman(FFT_SAMPLES).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Inspection:
+    file: str
+    format: str
+    seconds: float
+    sample_rate: int
+    channels: int
+    bandwidth_hz: int
+    """Where the average spectrum ends, 55 dB under its peak. At most 8000, as nothing above that is used."""
+    telephone: bool
+    """Whether most of the speech is compared in the telephone band."""
+    clipped_share: float
+    snr_db: float | None
+    """The speech's power over the noise floor's. None without speech."""
+    speech_seconds: float
+    remarks: tuple[str, ...]
+
+
+@dataclass
+class _Totals:
+    spectrum: Floats = field(default_factory=lambda: np.zeros(len(BIN_HERTZ)))
+    speech_seconds: float = 0.0
+    telephone_seconds: float = 0.0
+    speech_power: float = 0.0
+    noise_power: float = 0.0
+    """Both are summed over the frames of speech."""
+
+
+def inspect(
+    source: str | os.PathLike[str] | Clip,
+    *,
+    channel: int | None = None,
+    background: str | os.PathLike[str] | None = None,
+    plot: str | os.PathLike[str] | None = None,
+) -> Inspection:
+    """Measure a whole recording. `plot` names a PNG, SVG or PDF for its first half minute that holds speech."""
+    if plot is not None:
+        from speakerid.plotting import picture_format
+
+        picture_format(plot)
+    info, model, totals = probe(source, channel=channel), load_background(background), _Totals()
+    shown, start_seconds = (np.empty(0, np.float32), 0.0, []), 0.0  # type: ignore[var-annotated]
+    for piece in pieces(read_blocks(source, channel=channel)):
+        windows = voiced_windows(piece, model)
+        if not start_seconds or (windows and not totals.speech_seconds):
+            shown = piece, start_seconds, windows
+        start_seconds += len(piece) / SAMPLE_RATE
+        framed = frames(piece - piece.mean(), length=FFT_SAMPLES, hop=FFT_SAMPLES)
+        totals.spectrum += power_spectra(framed * _WINDOW).sum(axis=0)
+        if windows:
+            activity, kept = find_speech(piece), np.concatenate([window.frames for window in windows])
+            totals.speech_seconds += seconds_of(windows)
+            totals.telephone_seconds += seconds_of(window for window in windows if window.narrowband)
+            totals.speech_power += float(np.sum(10 ** (activity.energy_db[kept] / 10)))
+            totals.noise_power += len(kept) * 10 ** (activity.floor_db / 10)
+    if plot is not None:
+        from speakerid.evaluation.inspection_plot import draw
+        from speakerid.plotting import save_figure
+
+        save_figure(draw(describe(source), *shown), plot)
+    snr_db = _snr_db(totals)
+    return Inspection(
+        file=describe(source),
+        format=info.format,
+        seconds=round(info.seconds, 2),
+        sample_rate=info.sample_rate,
+        channels=info.channels,
+        bandwidth_hz=min(_bandwidth_hz(totals.spectrum), info.sample_rate // 2),
+        telephone=totals.telephone_seconds > totals.speech_seconds / 2,
+        clipped_share=round(info.clipped_share, 6),
+        snr_db=snr_db,
+        speech_seconds=round(totals.speech_seconds, 2),
+        remarks=_remarks(totals, info.clipped_share, snr_db),
+    )
+
+
+def _bandwidth_hz(spectrum: Floats) -> int:
+    heard = BIN_HERTZ[spectrum > spectrum.max() * 10 ** (-BANDWIDTH_DROP_DB / 10)]
+    return round(float(heard.max(initial=0)) / 100) * 100
+
+
+def _snr_db(totals: _Totals) -> float | None:
+    if not totals.speech_seconds:
+        return None
+    return round(10 * math.log10(max(totals.speech_power / totals.noise_power - 1, 0.01)), 1)
+
+
+def _remarks(totals: _Totals, clipped_share: float, snr_db: float | None) -> tuple[str, ...]:
+    if snr_db is None:
+        return ("No speech was found, so this gets no name and cannot be enrolled.",)
+    remarks = {
+        f"Enough to identify; enroll with {ENOUGH_SPEECH_SECONDS:.0f} s of speech or more in all.": (
+            totals.speech_seconds < ENOUGH_SPEECH_SECONDS
+        ),
+        "It is clipped; record at a lower level.": clipped_share > CLIPPED_SHARE,
+        "It is noisy or echoing; expect more errors, or move the microphone closer.": snr_db < NOISY_SNR_DB,
+        "It ends near 4 kHz, so it is compared in the telephone band, with more errors.": (
+            totals.telephone_seconds > totals.speech_seconds / 2
+        ),
+    }
+    return tuple(remark for remark, applies in remarks.items() if applies)
