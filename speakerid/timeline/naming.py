@@ -10,13 +10,14 @@ from speakerid.decision.policy import Policy
 from speakerid.features.speech import Speech
 from speakerid.gallery import Gallery
 from speakerid.settings import MIN_SPEECH_SECONDS
-from speakerid.timeline.turns import Turn
+from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS, Turn
 
 PRIOR_TURNS = 6.0
 """The policy's priors weigh as much as this many turns that were heard."""
+NO_DOUBT = 0.99
+"""If an average short window is this sure, longer ones are not scored."""
 MARGIN_SECONDS = 0.25
 """A turn reaches this far into the silence around it, so that cutting it out clips no breath or soft ending."""
-LONGEST_PAUSE_SECONDS = 2.0
 
 
 class Namer:
@@ -30,14 +31,16 @@ class Namer:
         """[speakers + 1], the last for a stranger."""
         return self._turns / self._turns.sum()
 
-    def hear(self, speech: Speech) -> Floats | None:
-        """[speakers + 1] of probabilities; None if this is not a voice."""
+    def hear(self, speech: Speech, short_ratios: Floats) -> Floats | None:
+        """[speakers + 1] of probabilities; None if this is not a voice. `short_ratios` are its short windows' mean."""
         if speech.seconds < MIN_SPEECH_SECONDS:
             return None
-        evidence = self._gallery.weigh(filter(self._gallery.background.hears_voice, speech.windows()))
-        if evidence is None:
-            return None
-        probabilities = posterior_probabilities(evidence.ratios, self.priors())
+        probabilities = posterior_probabilities(short_ratios, self.priors())
+        if probabilities.max() < NO_DOUBT:
+            evidence = self._gallery.weigh(filter(self._gallery.background.hears_voice, speech.windows()))
+            if evidence is None:
+                return None
+            probabilities = posterior_probabilities(evidence.ratios, self.priors())
         self._turns += probabilities
         return probabilities
 

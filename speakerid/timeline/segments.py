@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from speakerid.arrays import Floats
 from speakerid.gallery import Gallery
 from speakerid.settings import FRAME_SECONDS, MIN_SPEECH_SECONDS
 from speakerid.timeline.boundary import best_change
-from speakerid.timeline.naming import LONGEST_PAUSE_SECONDS
 from speakerid.timeline.tape import Stretch, Tape
+from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS
 from speakerid.timeline.viterbi import Viterbi
 
 CHANGE_NATS = 2.5
@@ -18,98 +19,111 @@ CHANGE_NATS = 2.5
 CHANGE_AFTER_PAUSE_NATS = 1.0
 FULL_PAUSE_FRAMES = 25
 SURE_NATS = 8.0
-"""No one window counts for more than this against a state."""
-VOICE_NATS = 3.0
+"""No one window counts for more than this against a speaker."""
+VOICE_NATS = 5.0
 """What the voice check's verdict on one window is worth."""
+NO_VOICE_ODDS = 0.25
 LAG_WINDOWS = 3
 """A window's state is final once this many more have been heard."""
-PART_FRAMES = 500
-"""A long turn is named in parts of 10 s, so that it takes no more memory than a short one."""
+PART_WINDOWS = 10
+"""A long turn is named in parts, so that it takes no more memory than a short one."""
+
+
+class Segment(NamedTuple):
+    speech: Stretch
+    ratios: Floats
+    """[speakers]: the mean log-likelihood ratios of its short windows."""
 
 
 class Segmenter:
-    """Yields the speech on a tape as stretches of one voice. Its states: each speaker, a stranger, and no voice."""
+    """Yields the speech on a tape as segments of one voice. Its states: each speaker, a stranger, and no voice."""
 
     def __init__(self, tape: Tape, gallery: Gallery, priors: Callable[[], Floats]) -> None:
         self._tape, self._gallery, self._priors = tape, gallery, priors
         self._no_voice = len(gallery.names) + 1
         self._viterbi = Viterbi(self._no_voice + 1)
-        self._open: deque[Stretch] = deque()
-        self._run: list[Stretch] = []
-        """Settled windows of one state."""
+        self._open: deque[Segment] = deque()
+        self._run: list[Segment] = []
+        """Settled windows, all in `_state`."""
         self._state = self._no_voice
         self._last_end = 0
 
     @property
     def frontier(self) -> int:
         """The first frame that may yet be yielded."""
-        return (self._run or self._open)[0].start if self._run or self._open else self._tape.position
+        held = self._run or self._open
+        return held[0].speech.start if held else self._tape.position
 
-    def hear(self, window: Stretch | None) -> Iterator[Stretch]:
+    def hear(self, speech: Stretch | None) -> Iterator[Segment]:
         """Take what the tape has just cut."""
-        window = _if_enough(window)
-        if ((window.start if window else self._tape.position) - self._last_end) * FRAME_SECONDS > LONGEST_PAUSE_SECONDS:
+        speech = _if_enough(speech)
+        quiet_until = speech.start if speech else self._tape.position
+        if (quiet_until - self._last_end) * FRAME_SECONDS > LONGEST_PAUSE_SECONDS:
             yield from self.flush()
-        if window:
-            self._viterbi.step(self._evidence(window), self._entry(window))
-            self._open.append(window)
-            self._last_end = window.end
+        if speech:
+            ratios, evidence = self._score(speech)
+            self._viterbi.step(evidence, self._entry(speech))
+            self._open.append(Segment(speech, ratios))
+            self._last_end = speech.end
         if len(self._open) > LAG_WINDOWS:
             yield from self._settle()
 
-    def flush(self) -> Iterator[Stretch]:
+    def flush(self) -> Iterator[Segment]:
         while self._open:
             yield from self._settle()
-        if self._run and self._state != self._no_voice:
-            yield Stretch.joined(self._run)
-        self._run = []
+        yield from self._release(len(self._run))
 
     def guess(self) -> Floats | None:
         """[speakers + 1] of probabilities for the sound at the tape's end; None unless that is a voice."""
         rest = _if_enough(self._tape.rest())
         if rest is None:
             return None
-        totals = self._viterbi.preview(self._evidence(rest), self._entry(rest))
-        if totals.argmax() == self._no_voice:
-            return None
-        return np.exp(totals[:-1]) / np.exp(totals[:-1]).sum()
+        totals = self._viterbi.preview(self._score(rest)[1], self._entry(rest))
+        return None if totals.argmax() == self._no_voice else np.exp(totals[:-1]) / np.exp(totals[:-1]).sum()
 
-    def _evidence(self, window: Stretch) -> Floats:
-        speech, evidence = self._tape.speech(window), np.zeros(self._no_voice + 1)
-        if not self._gallery.background.hears_voice(speech):
-            evidence[-1] = VOICE_NATS
-            return evidence
-        evidence[:-2] = self._gallery.calibration.ratios(self._gallery.scores(speech), speech.seconds)
-        evidence[:-1] = np.maximum(evidence[:-1] - evidence[:-1][self._priors() > 0].max(), -SURE_NATS).clip(max=0)
-        evidence[-1] = -2 * VOICE_NATS
-        return evidence
+    def _score(self, window: Stretch) -> tuple[Floats, Floats]:
+        """[speakers] of log-likelihood ratios, and [states] of what the window says for each."""
+        speech, ratios = self._tape.speech(window), np.zeros(len(self._gallery.names))
+        is_voice = self._gallery.background.hears_voice(speech)
+        if is_voice:
+            ratios = self._gallery.calibration.ratios(self._gallery.scores(speech), speech.seconds)
+        voices = np.append(ratios, 0)
+        voices = (voices - voices[self._priors() > 0].max()).clip(-SURE_NATS, 0)
+        return ratios, np.append(voices, -VOICE_NATS if is_voice else VOICE_NATS)
 
     def _entry(self, window: Stretch) -> Floats:
         pause = min((window.start - self._last_end) / FULL_PAUSE_FRAMES, 1)
         with np.errstate(divide="ignore"):
-            odds = np.log(np.append(self._priors(), 0.25))
+            odds = np.log(np.append(self._priors(), NO_VOICE_ODDS))
         return odds - (CHANGE_NATS + pause * (CHANGE_AFTER_PAUSE_NATS - CHANGE_NATS))
 
-    def _settle(self) -> Iterator[Stretch]:
+    def _settle(self) -> Iterator[Segment]:
         state, window = self._viterbi.settle(), self._open.popleft()
         if self._run and state != self._state:
-            finished, window = self._divide(window, state)
-            if self._state != self._no_voice:
-                yield finished
-            self._run = []
+            speech, opening = self._divide(window.speech, state)
+            yield from (finished._replace(speech=speech) for finished in self._release(len(self._run)))
+            window = window._replace(speech=opening)
         self._state = state
         self._run.append(window)
         if state == self._no_voice:
             del self._run[:-2]
-        elif sum(map(len, self._run)) >= 1.5 * PART_FRAMES:
-            speech = Stretch.joined(self._run)
-            self._run = [speech[PART_FRAMES:]]
-            yield speech[:PART_FRAMES]
+        elif len(self._run) >= 1.5 * PART_WINDOWS:
+            yield from self._release(PART_WINDOWS)
+
+    def _release(self, count: int) -> list[Segment]:
+        """The run's first windows as one segment, unless they are not a voice."""
+        windows, self._run = self._run[:count], self._run[count:]
+        if not windows or self._state == self._no_voice:
+            return []
+        speech = Stretch.joined([window.speech for window in windows])
+        frames = np.array([len(window.speech) for window in windows])
+        return [Segment(speech, frames / len(speech) @ np.array([window.ratios for window in windows]))]
 
     def _divide(self, window: Stretch, state: int) -> tuple[Stretch, Stretch]:
         """The run, and the window that ends it, with the change between them moved to where it fits best."""
         ahead = next((index for index, each in enumerate(self._viterbi.path()) if each != state), len(self._open))
-        speech, near = Stretch.joined([*self._run, window, *list(self._open)[:ahead]]), sum(map(len, self._run))
+        before, after = [each.speech for each in self._run], [each.speech for each in self._open][:ahead]
+        speech, near = Stretch.joined([*before, window, *after]), sum(map(len, before))
         change = best_change(speech, near, latest=near + len(window) - 1)
         return speech[:change], speech[change : near + len(window)]
 

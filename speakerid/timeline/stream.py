@@ -19,8 +19,8 @@ from speakerid.recognizer import DEFAULT_POLICY, Recognizer
 from speakerid.settings import HOP_SAMPLES, MAX_CHANNELS, SAMPLE_RATE
 from speakerid.sources import Clip, Source
 from speakerid.timeline.naming import Joiner, Namer
-from speakerid.timeline.segments import Segmenter
-from speakerid.timeline.tape import Stretch, Tape
+from speakerid.timeline.segments import Segment, Segmenter
+from speakerid.timeline.tape import Tape
 from speakerid.timeline.turns import Guess, Turn
 
 LOUDEST_SAMPLE = 2.0**32
@@ -88,9 +88,9 @@ class TurnStream:
             self._tape.forget(frontier)
         return turns
 
-    def _named(self, stretches: Iterable[Stretch]) -> Iterator[Turn]:
-        for stretch in stretches:
-            if (probabilities := self._namer.hear(self._tape.speech(stretch))) is not None:
+    def _named(self, segments: Iterable[Segment]) -> Iterator[Turn]:
+        for stretch, ratios in segments:
+            if (probabilities := self._namer.hear(self._tape.speech(stretch), ratios)) is not None:
                 times = _seconds(stretch.start), _seconds(stretch.end)
                 yield from self._joiner.add(Turn(*times, *self._namer.verdict(probabilities)))
 

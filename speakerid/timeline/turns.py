@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from speakerid.settings import UNKNOWN
 
+LONGEST_PAUSE_SECONDS = 2.0
+"""A longer pause ends a turn."""
+
 
 @dataclass(frozen=True)
 class Turn:
