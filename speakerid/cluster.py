@@ -1,9 +1,10 @@
 """An executor on an existing Dask cluster whose workers see the same files as this machine."""
 
 import pickle
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -47,7 +48,10 @@ class Cluster:
         if not address.rpartition(":")[2].isdecimal():
             raise SettingError(f"{address!r} is not a scheduler's address; give one such as tcp://HOST:8786")
         try:
-            self._client: Any = Client(address, timeout=wait_seconds, set_as_default=False)
+            # Dask's own timeout leaves out the handshake, which never ends on the port of its dashboard.
+            self._client = _within(
+                wait_seconds + 1, lambda: Client(address, timeout=wait_seconds, set_as_default=False)
+            )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             remedy = "check the address that `dask scheduler` printed"
             raise ClusterError(f"{address}: no Dask scheduler answers ({_cause(error)}); {remedy}") from error
@@ -131,6 +135,20 @@ class _Task:
     def result(self) -> Any:
         with self._explained():
             return pickle.loads(self._future.result())
+
+
+def _within(seconds: float, call: Callable[[], Any]) -> Any:
+    """What a call returns, or TimeoutError. A call that hangs is left behind, and does not keep the process alive."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome.result(seconds)
 
 
 def _pickled(value: object) -> bytes:

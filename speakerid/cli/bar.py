@@ -2,7 +2,10 @@
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
-from rich.segment import Segments
+from rich.segment import Segment, Segments
+
+ECHO_COLUMNS = 3
+"""Left free for the terminal's "^C", which would otherwise wrap and leave the bar behind."""
 
 
 class Bar:
@@ -22,10 +25,8 @@ class Bar:
             self._tasks = {key: self._progress.add_task(task, total=total, completed=int(done))}
         amount = f"{done / total:4.0%}" if total else f"{done:,.0f}" if done else ""
         self._progress.update(self._tasks[key], completed=done, amount=amount)
-        width = max(1, self._console.width - 1)  # The last column would wrap.
-        segments = self._console.render_lines(
-            self._progress.get_renderable(), self._console.options.update_width(width)
-        )
+        options = self._console.options.update_width(max(1, self._console.width - ECHO_COLUMNS))
+        segments = self._console.render_lines(self._progress.get_renderable(), options, pad=False)[0]
         with self._console.capture() as captured:
-            self._console.print(Segments(segments[0]), end="")
-        return captured.get(), width
+            self._console.print(Segments(segments), end="")
+        return captured.get(), Segment.get_line_length(segments)

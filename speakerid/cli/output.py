@@ -22,19 +22,23 @@ class _StatusLine:
 
     def show(self, text: str, width: int) -> None:
         with self.lock:
-            print(f"\r{text}", end="", file=sys.stderr, flush=True)
+            print(f"\r{text}" + " " * (self.width - width), end="", file=sys.stderr, flush=True)
             self.width = width
 
     def clear(self) -> None:
         if self.width:
-            self.show(" " * self.width + "\r", 0)
+            self.width += len("^C")
+            self.show("", 0)
+            self.show("", 0)  # Back to the start of the line, now blank.
 
 
 _status_line = _StatusLine()
 
 
-def write_line(line: str, output: TextIO) -> None:
-    """Write at once, in one piece, and never into the progress bar."""
+def write_line(line: str, output: TextIO | None) -> None:
+    """Write at once, in one piece, and never into the progress bar. A stream closed by the shell is None."""
+    if output is None:
+        return
     with _status_line.lock:
         if _status_line.width and output.isatty():
             _status_line.clear()
@@ -92,7 +96,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else 100_000)
+    console = Console(width=None if sys.stdout and sys.stdout.isatty() else 100_000)
     with console.capture() as captured:
         console.print(table)
     write_line("\n".join(line.rstrip() for line in captured.get().splitlines()), sys.stdout)
@@ -101,7 +105,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
     """A bar on standard error, if that is a terminal, once the work has taken a second."""
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield None
         return
     latest: list[tuple[str, float, float | None]] = [("Working", 0, None)]

@@ -19,6 +19,7 @@ POLL_SECONDS = 0.1
 CHECKED_BYTES = 64 << 20
 """A store up to this size is searched for damage before it is first written. A larger one would take too long."""
 
+_READ, _WRITE = "BEGIN", "BEGIN IMMEDIATE"
 _EXPLANATIONS = {
     sqlite3.SQLITE_NOTADB: "not a speakerid store; name another file with --db",
     sqlite3.SQLITE_CORRUPT: "the store is damaged; restore a copy, or enroll again into a new file",
@@ -70,7 +71,7 @@ class Database:
         """A consistent view of the store."""
         with self._lock, self._explained():
             if connection := self._connect():
-                with _transaction(connection, "BEGIN"):
+                with _transaction(connection, _READ):
                     if self._has_tables(connection):
                         yield connection
                         return
@@ -84,7 +85,7 @@ class Database:
         with self._lock, self._explained():
             try:
                 connection = self._created(wait_seconds)
-                with _transaction(connection, "BEGIN IMMEDIATE", wait_seconds):
+                with _transaction(connection, _WRITE, wait_seconds):
                     self._has_tables(connection)
                     self._require_whole(connection)
                     yield connection
@@ -162,10 +163,10 @@ class Database:
                 os.close(os.open(os.path.realpath(self.path), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         if (connection := self._connect()) is None:
             raise self._refusal(sqlite3.SQLITE_CANTOPEN)
-        with _transaction(connection, "BEGIN"):
+        with _transaction(connection, _READ):
             if self._has_tables(connection):
                 return connection
-        with _transaction(connection, "BEGIN IMMEDIATE", wait_seconds):
+        with _transaction(connection, _WRITE, wait_seconds):
             if not self._has_tables(connection):
                 if self.path is not None:
                     with suppress(OSError):  # It may have been made by `touch`. A memory card has no permissions.
@@ -197,7 +198,8 @@ def _transaction(connection: sqlite3.Connection, begin: str, wait_seconds: float
     try:
         _patiently(connection, begin, wait_seconds)
         yield
-        _patiently(connection, "COMMIT", wait_seconds)
+        if begin != _READ:  # COMMIT would fail for a damaged page that the reader has done without.
+            _patiently(connection, "COMMIT", wait_seconds)
     finally:
         connection.rollback()
 
