@@ -1,7 +1,11 @@
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
@@ -15,3 +19,54 @@ def data():
     if not folder:
         pytest.skip("needs real speech: set SPEAKERID_TEST_DATA")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """The synthetic speech that comes with the project."""
+    return Path(__file__).resolve().parent.parent / "audio"
+
+
+@pytest.fixture(scope="session")
+def sample_store(samples, tmp_path_factory):
+    """A store of cori, john and linda that must not be changed."""
+    from speakerid import Recognizer
+
+    path = tmp_path_factory.mktemp("sample") / "speakers.db"
+    with Recognizer(path) as recognizer:
+        recognizer.enroll_corpus(samples / "enroll")
+    return path
+
+
+@pytest.fixture
+def store(sample_store, tmp_path):
+    """A copy of the sample store, alone in its folder."""
+    (tmp_path / "store").mkdir()
+    return Path(shutil.copy(sample_store, tmp_path / "store"))
+
+
+@pytest.fixture(scope="session")
+def invoke():
+    """Runs a command in this process, and lets a crash through."""
+    from speakerid.cli import cli
+
+    def run(*arguments, **options):
+        return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False, **options)
+
+    return run
+
+
+@pytest.fixture
+def spawn():
+    """Starts a command as a process of its own, with its output in pipes. None outlives the test."""
+    started = []
+
+    def start(*arguments, **options):
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        started.append(subprocess.Popen([sys.executable, "-m", "speakerid", *map(str, arguments)], **pipes | options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()

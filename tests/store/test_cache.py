@@ -1,0 +1,51 @@
+import pytest
+
+from speakerid import Recognizer
+from speakerid.errors import StoreError
+
+CACHED = "SELECT fingerprint, checksum, arrays FROM models"
+
+
+@pytest.mark.parametrize(
+    "damage", ["arrays = zeroblob(length(arrays))", "arrays = substr(arrays, 1, 99)", "arrays = 7", "checksum = 'x'"]
+)
+def test_a_damaged_cache_is_rebuilt(store, samples, sql, damage):
+    clip, sound = samples / "test/john/1.flac", sql(store, CACHED)
+    with Recognizer(store) as recognizer:
+        expected = recognizer.identify(clip)
+    for table in ("models", "summaries"):
+        sql(store, f"UPDATE {table} SET {damage}")
+    with Recognizer(store) as recognizer:
+        assert recognizer.identify(clip) == expected
+    assert sql(store, CACHED) == sound != []
+
+
+def test_identifying_from_a_sound_cache_writes_nothing(store, samples):
+    before = store.read_bytes()
+    with Recognizer(store) as recognizer:
+        recognizer.identify(samples / "test/john/1.flac")
+    assert store.read_bytes() == before
+
+
+def test_damaged_audio_is_named_and_can_be_dropped(store, samples, sql, whole):
+    sql(store, "UPDATE audio SET flac = zeroblob(length(flac)) WHERE recording = 2")
+    sql(store, "DELETE FROM summaries")
+    with Recognizer(store) as recognizer:
+        assert recognizer.enroll("other", samples / "test/john/1.flac").added == 1
+        with pytest.raises(StoreError, match=r"'cori'.*--recording 2"):
+            recognizer.identify(samples / "test/cori/1.flac")
+        recognizer.remove("cori", recording=2)
+        assert recognizer.identify(samples / "test/cori/1.flac").speaker == "cori"
+    assert whole(store)["cori"] == 2
+
+
+def test_a_model_of_someone_removed_meanwhile_is_not_cached(store, sql, monkeypatch):
+    sql(store, "DELETE FROM models")
+    with Recognizer(store) as slow, Recognizer(store) as other:
+        gallery = slow.gallery()
+        kind = type(gallery.classifiers[False])
+        combine = kind.combine
+        monkeypatch.setattr(kind, "combine", lambda *given: other.remove("john") or combine(*given))
+        gallery.model()
+        assert len(other.speakers()) == 2
+    assert sql(store, CACHED) == []
