@@ -119,6 +119,17 @@ def test_commands_answer_as_they_do_here(dask, invoke, spawn, samples, store, tm
     assert remote[0].startswith('{"file": "./test/cori/1.flac", "status": "match"')
 
 
+def test_evaluate_measures_what_it_does_here(dask, invoke, spawn, samples, monkeypatch):
+    dask.workers(2)
+    monkeypatch.chdir(samples)
+    evaluate = "evaluate", "enroll", "--test", "test", "--json"
+    done = dask.client.run(lambda dask_worker: dask_worker.state.executed_count)
+    far, near = spawn(*evaluate, "--scheduler", dask.address).communicate()[0], invoke(*evaluate).stdout
+    assert dask.client.run(lambda dask_worker: dask_worker.state.executed_count) != done
+    for key in ("classifier", "accuracy", "eer"):
+        assert json.loads(far)[key] == json.loads(near)[key]
+
+
 def test_each_run_has_its_own_current_folder(cluster, samples, store, tmp_path, monkeypatch):
     runs = []
     with Recognizer(store, executor=cluster) as recognizer:
