@@ -1,0 +1,108 @@
+"""Measure an encoder on a background corpus, and record the result in speakerid/classifiers/encoders.json.
+
+    python scripts/fit_encoder_calibration.py ENCODER CORPUS --noise FOLDER --rooms FOLDER --cache FILE.npz
+
+Some speakers show where the encoder puts voices at large. Others, first of all those with several sittings, play the
+trials that the calibration is fitted to. Embedding takes minutes, so the scored trials are kept in the cache; delete it
+after any change to the corpus, the trials or the way that speech is embedded.
+"""
+
+import argparse
+import json
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from speakerid.background.model import load_background
+from speakerid.classifiers.neural import MEASURED_FILE, SPACE_KEYS, Neural, Space
+from speakerid.corpus import read_corpus
+from speakerid.decision.evidence import gather
+from speakerid.decision.fitting import STRANGER, Case, fit_calibration
+from speakerid.decision.judge import Judge
+from speakerid.decision.policy import Policy
+from speakerid.listening import listen
+from speakerid.settings import SAMPLE_RATE
+from speakerid.training.material import read_sittings, read_surroundings
+from speakerid.training.recipe import read_held_out, split_speakers
+from speakerid.training.trials import Scene, play, stage, stores
+
+SPACE_SPEAKERS = 400
+SPACE_SAMPLES = 3 * SAMPLE_RATE
+DECIMALS = 4
+SCENES = ("own conditions", "one microphone")
+
+
+def first_windows(speakers, background):
+    for recordings in islice(speakers.values(), SPACE_SPEAKERS):
+        for sitting in read_sittings(recordings)[:1]:
+            yield from islice(listen([sitting[:SPACE_SAMPLES]], background), 1)
+
+
+def measure(classifiers, args):
+    """All that needs the encoder, as named arrays."""
+    background, random = classifiers[False].background, np.random.default_rng(0)
+    others, held_out = split_speakers(read_corpus(args.corpus))
+    windows = list(first_windows(others, background))
+    arrays = {"digest": classifiers[False].encoder.digest}
+    for narrowband, classifier in classifiers.items():
+        rows = Space.fit(np.array([classifier.embed(window) for window in windows], float)).rows.round(DECIMALS)
+        arrays[SPACE_KEYS[narrowband]], classifier.space = rows, Space(rows.astype(np.float32))
+    scenes = stage(read_held_out(held_out), background, read_surroundings(args.noise, args.rooms, random), random)
+    for name, scene in zip(SCENES, scenes, strict=True):
+        played = play(scene, classifiers)
+        arrays[f"{name} names"] = scene.names
+        arrays[f"{name} scores"] = [case.scores for case in played]
+        arrays[f"{name} seconds"] = [case.speech_seconds for case in played]
+        arrays[f"{name} truths"] = [case.truth for case in played]
+    return arrays
+
+
+def drawn_cases(arrays, name, random):
+    columns = (arrays[f"{name} {column}"].tolist() for column in ("seconds", "truths"))
+    played = [Case(*fields) for fields in zip(arrays[f"{name} scores"], *columns, strict=True)]
+    return list(stores(Scene(arrays[f"{name} names"].tolist(), [], []), played, random))
+
+
+def rates(cases, calibration):
+    """The percent of the enrolled who get their name, and of strangers who get one, under the default policy."""
+    named, strangers = [], []
+    for case in cases:
+        judge = Judge([str(number) for number in range(len(case.scores))], Policy(), top=1)
+        speaker = judge.answer("", gather([(case.scores, case.speech_seconds)], calibration)).speaker
+        if case.truth == STRANGER:
+            strangers.append(speaker is not None)
+        else:
+            named.append(speaker == str(case.truth))
+    return 100 * np.mean(named), 100 * np.mean(strangers)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("encoder", help="an ONNX file, or OWNER/REPO[:FILE]")
+    parser.add_argument("corpus")
+    parser.add_argument("--noise")
+    parser.add_argument("--rooms")
+    parser.add_argument("--cache", type=Path, required=True)
+    args = parser.parse_args()
+    classifiers = {band: Neural({"encoder": args.encoder}, load_background(), narrowband=band) for band in SPACE_KEYS}
+    if not args.cache.exists():
+        measured = measure(classifiers, args)
+        with args.cache.open("wb") as file:
+            np.savez(file, **measured)
+    arrays, digest = np.load(args.cache), classifiers[False].encoder.digest
+    if arrays["digest"] != digest:
+        parser.error(f"{args.cache} holds another encoder's trials; name a new file")
+    random = np.random.default_rng(0)
+    cases = {name: drawn_cases(arrays, name, random) for name in SCENES}
+    calibration = fit_calibration([case for drawn in cases.values() for case in drawn])
+    entry = {"name": Path(args.encoder).name, "calibration": calibration.weights}
+    entry |= {key: arrays[key].tolist() for key in SPACE_KEYS.values()}
+    table = json.loads(MEASURED_FILE.read_bytes()) | {digest: entry}
+    MEASURED_FILE.write_text(json.dumps(table, separators=(",", ":")) + "\n", encoding="utf-8")
+    for name, drawn in cases.items():
+        print("{}: {:.1f}% named, {:.1f}% of strangers named".format(name, *rates(drawn[::5], calibration)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,155 @@
+import json
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+import soxr
+
+from speakerid import Recognizer
+from speakerid.audio.decode import load
+from speakerid.audio.degrade import telephone
+from speakerid.background.model import load_background
+from speakerid.classifiers import neural
+from speakerid.classifiers.neural import Neural, Space
+from speakerid.decision.calibration import TERMS
+from speakerid.features.encoder import Network
+from speakerid.features.speech import extract_speech
+from tests.features.graphs import write_encoder
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture
+def toy(tmp_path):
+    return write_encoder(tmp_path / "toy.onnx")
+
+
+@pytest.fixture
+def campplus(data):
+    return str(data / "models/campplus.onnx")
+
+
+@pytest.fixture
+def speech(samples):
+    return load(samples / "test/john/1.flac")
+
+
+@pytest.fixture
+def lengths(monkeypatch):
+    """The number of frames in each call of an encoder."""
+    seen, run = [], Network.run
+    monkeypatch.setattr(Network, "run", lambda self, features: seen.append(len(features)) or run(self, features))
+    return seen
+
+
+def make(encoder, *, narrowband=False):
+    return Neural({"encoder": encoder}, load_background(), narrowband=narrowband)
+
+
+def window(samples):
+    return extract_speech(samples).windows()[0]
+
+
+def test_constructing_and_pickling_fetch_nothing(monkeypatch):
+    monkeypatch.setattr(neural, "open_encoder", pytest.fail)
+    classifier = pickle.loads(pickle.dumps(Neural({}, load_background(), narrowband=False)))
+    assert classifier.settings["encoder"].startswith("Wespeaker/")
+
+
+def test_a_used_classifier_survives_pickling(toy, speech):
+    classifier = make(toy)
+    expected = classifier.embed(window(speech))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(classifier)).embed(window(speech)), expected)
+
+
+def test_the_fingerprint_follows_the_file_and_not_its_path(toy, tmp_path):
+    assert make(str(shutil.copy(toy, tmp_path / "copy.onnx"))).fingerprint() == make(toy).fingerprint()
+    before = make(toy).fingerprint()
+    assert make(write_encoder(tmp_path / "toy.onnx", offset=1)).fingerprint() != before
+
+
+def test_a_store_finds_its_encoder_from_another_folder(toy, tmp_path, samples, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Recognizer(tmp_path / "s.db", classifier="neural", settings={"encoder": "toy.onnx"}) as recognizer:
+        recognizer.enroll("john", samples / "enroll/john/1.flac")
+        expected = recognizer.identify(samples / "test/john/1.flac")
+    monkeypatch.chdir(samples)
+    with Recognizer(tmp_path / "s.db") as recognizer:
+        assert recognizer.identify(samples / "test/john/1.flac") == expected
+
+
+def test_loudness_does_not_matter(tmp_path, speech):
+    three_d = write_encoder(tmp_path / "a.onnx", ports=("x", "embedding"), metadata={"framework": "3d-speaker"})
+    loud, quiet = (make(three_d).embed(window(speech * np.float32(gain))) for gain in (1, 2**-10))
+    np.testing.assert_allclose(quiet, loud, atol=1e-4)
+
+
+def test_long_pauses_are_left_out_and_nothing_is_padded(toy, speech, lengths):
+    classifier, second = make(toy), speech[8000:24000]
+    classifier.embed(window(np.concatenate([second, np.zeros(160_000, np.float32), second])))
+    assert 100 < lengths[-1] < 225
+    classifier.embed(window(second[:8000]))
+    assert lengths[-1] <= 48
+
+
+def test_a_long_enrollment_costs_a_bounded_number_of_calls(toy, speech, lengths):
+    classifier = make(toy)
+    classifier.fingerprint()
+    lengths.clear()
+    classifier.summarize([window(speech)] * 400)
+    assert len(lengths) == neural.MOST_WINDOWS + neural.DISGUISED_WINDOWS * len(neural.DISGUISE_SPEEDS)
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1, 0), (1, 100), (0, 1), (0, 0)])
+@pytest.mark.parametrize("enrolled", [["john"], ["john", "cori"]])
+def test_an_unmeasured_encoder_whose_cosines_are_all_high_names_no_stranger(tmp_path, samples, gain, offset, enrolled):
+    encoder = write_encoder(tmp_path / "a.onnx", gain=gain, offset=offset)
+    john, linda = (make(encoder).embed(window(load(samples / f"test/{name}/1.flac"))) for name in ("john", "linda"))
+    assert john @ linda > 0.85 or not john.any()
+    with Recognizer(classifier="neural", settings={"encoder": encoder}, jobs=1) as recognizer:
+        for name in enrolled:
+            recognizer.enroll(name, samples / "enroll" / name)
+        assert [answer.status for answer in recognizer.identify_all(samples / "test/linda")] == ["unknown"] * 3
+        assert "calibrate" in recognizer.remarks()[0]
+
+
+def test_a_space_is_centred_and_flattens_only_its_widest_directions():
+    spreads = np.array([9.0, 5.0, *np.ones(18)])
+    embeddings = 3 + spreads * np.random.default_rng(0).standard_normal((4000, 20))
+    placed = np.array([*map(Space.fit(embeddings).place, embeddings)])
+    np.testing.assert_allclose(placed.mean(axis=0), 0, atol=0.02)
+    np.testing.assert_allclose(placed.std(axis=0), 20**-0.5, rtol=0.1)
+
+
+def test_shipped_calibrations_have_every_term():
+    assert {len(entry["calibration"]) for entry in json.loads(neural.MEASURED_FILE.read_bytes()).values()} == {TERMS}
+
+
+def test_the_telephone_band_hears_wideband_speech_as_a_call(campplus, speech):
+    call = window(soxr.resample(soxr.resample(telephone(speech), 16000, 8000), 8000, 16000))
+    wide, narrow = make(campplus), make(campplus, narrowband=True)
+    assert narrow.embed(window(speech)) @ narrow.embed(call) > 0.9 > wide.embed(window(speech)) @ wide.embed(call)
+
+
+def test_an_existing_store_changes_to_neural_without_enrolling_again(campplus, store, samples, invoke):
+    files = [samples / f"test/{name}/1.flac" for name in ("cori", "john", "linda")]
+    result = invoke("identify", "--db", store, "--classifier", "neural", "--encoder", campplus, "--json", *files)
+    assert [json.loads(line)["speaker"] for line in result.stdout.splitlines()] == ["cori", "john", "linda"]
+
+
+@pytest.mark.parametrize("measured", [True, False])
+def test_real_voices_are_named_and_strangers_are_not(campplus, data, monkeypatch, measured):
+    if not measured:
+        monkeypatch.setattr(neural, "_measured", dict)
+    readers = data / "speech/readers"
+    names = sorted(path.name for path in (readers / "same-chapter").iterdir())[:6]
+    with Recognizer(classifier="neural", settings={"encoder": campplus}, jobs=1) as recognizer:
+        for name in names[:2]:
+            recognizer.enroll(name, readers / "enroll" / name)
+        said = [recognizer.identify(min((readers / "same-chapter" / name).rglob("*.flac"))).speaker for name in names]
+        assert bool(recognizer.remarks()) != measured
+    assert said == [*names[:2], None, None, None, None]
