@@ -12,7 +12,7 @@ from speakerid.settings import BUNDLED, SAMPLE_RATE
 @click.option("--background", metavar="FILE", help="A model from train-background, or 'bundled'.")
 @json_option
 def command(file: str, plot: str | None, channel: int | None, background: str | None, as_json: bool) -> None:
-    """Explain one recording: its quality, and the speech in it.
+    """Explain one recording's quality and speech.
 
     \b
     Example:

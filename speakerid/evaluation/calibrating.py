@@ -1,25 +1,20 @@
 """Refitting a store's calibration to its user's own labelled recordings."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
-
-import numpy as np
 
 from speakerid.choice import choose
 from speakerid.corpus import Corpus
 from speakerid.decision.calibration import Calibration
-from speakerid.decision.evidence import Evidence
-from speakerid.decision.fitting import STORE_SIZES, STRANGER, Case, draw_cases, fit_calibration
-from speakerid.decision.judge import Judge
-from speakerid.decision.policy import Policy
+from speakerid.decision.fitting import STRANGER, Case
 from speakerid.errors import CorpusError
 from speakerid.evaluation.conditions import CLEAN
 from speakerid.evaluation.hearing import Panel
 from speakerid.evaluation.identification import as_corpus
 from speakerid.evaluation.plan import Plan
-from speakerid.evaluation.results import OpenSet, open_set_rates
+from speakerid.evaluation.refitting import Probe, count_known, cross_validated, error_rates, refit, sampled
+from speakerid.evaluation.results import OpenSet
 from speakerid.evaluation.rounds import Runner
 from speakerid.evaluation.splits import Split, make_split
 from speakerid.names import name_key
@@ -29,11 +24,6 @@ from speakerid.sources import describe
 from speakerid.store import speakers
 
 FEWEST_RECORDINGS = 4
-STRENGTH_RECORDINGS = 2.0
-"""How hard the bundled calibration pulls: a recording that it gets wrong moves the ratios by about a quarter nat."""
-MOST_FOLDS = 5
-MOST_SCORES = 1_000_000
-"""In all the cases of a fit. Nine weights need no more, so a larger corpus is sampled."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +44,6 @@ class Recalibration:
     warnings: tuple[str, ...] = ()
 
 
-class _Probe(NamedTuple):
-    speaker: str
-    case: Case
-
-
 def calibrate(
     recognizer: Recognizer,
     corpus: Corpus | str | os.PathLike[str],
@@ -76,24 +61,20 @@ def calibrate(
     bundled = choose({}, choice.name, classifier.settings, classifier.background.path).calibration
     runner = Runner([choice], Plan(channel=channel), recognizer.executor, progress)
     probes, split = list(_against_store(runner, recognizer, corpus)), None
-    if _count_known(probes) < FEWEST_RECORDINGS:
+    if count_known(probes) < FEWEST_RECORDINGS:
         runner.identical.clear()
         probes, split = _against_itself(runner, corpus)
     if all(len(probe.case.scores) == 1 and probe.case.truth != STRANGER for probe in probes):
         raise CorpusError("with one speaker there is nobody to keep out; add recordings of other people to the corpus")
-    probes = _sampled(probes, size)
-    calibration = _fit(probes, size, bundled)
-    folds = _folds(probes)
-    held_out = {
-        fold: _fit([p for p, f in zip(probes, folds, strict=True) if f != fold], size, bundled) for fold in set(folds)
-    }
-    before, after = _rates(probes, size, [bundled] * len(probes)), _rates(probes, size, [held_out[f] for f in folds])
+    probes = sampled(probes, size)
+    before, after = error_rates(probes, size, [bundled] * len(probes)), cross_validated(probes, size, bundled)
+    calibration = refit(probes, size, bundled)
     recognizer.save_calibration(calibration)
     return Recalibration(
         classifier=choice.name,
         split="store" if split is None else split.kind,
         recordings=len(probes),
-        stranger_recordings=len(probes) - _count_known(probes),
+        stranger_recordings=len(probes) - count_known(probes),
         before=before,
         after=after,
         calibration=calibration,
@@ -103,7 +84,7 @@ def calibrate(
     )
 
 
-def _against_store(runner: Runner, recognizer: Recognizer, corpus: Corpus) -> Iterator[_Probe]:
+def _against_store(runner: Runner, recognizer: Recognizer, corpus: Corpus) -> Iterator[Probe]:
     gallery = recognizer.gallery()
     columns = {name_key(name): column for column, name in enumerate(gallery.names)}
     if columns.keys().isdisjoint(map(name_key, corpus.speakers)):
@@ -121,10 +102,10 @@ def _against_store(runner: Runner, recognizer: Recognizer, corpus: Corpus) -> It
         elif evidence := hearing.evidence[0, 0][0]:
             fresh.append((recording.speaker, evidence))
     for speaker, evidence in fresh:
-        yield _Probe(speaker, Case(evidence.scores, evidence.speech_seconds, columns.get(name_key(speaker), STRANGER)))
+        yield Probe(speaker, Case(evidence.scores, evidence.speech_seconds, columns.get(name_key(speaker), STRANGER)))
 
 
-def _against_itself(runner: Runner, corpus: Corpus) -> tuple[list[_Probe], Split]:
+def _against_itself(runner: Runner, corpus: Corpus) -> tuple[list[Probe], Split]:
     advice = f"give {FEWEST_RECORDINGS} or more new recordings of enrolled speakers, or two or more each of any people"
     try:
         split = make_split(corpus, None, runner.plan)
@@ -140,52 +121,7 @@ def _against_itself(runner: Runner, corpus: Corpus) -> tuple[list[_Probe], Split
         ):
             if evidence := hearing.evidence[0, 0][0]:
                 truth = columns.get(recording.speaker, STRANGER)
-                probes.append(_Probe(recording.speaker, Case(evidence.scores, evidence.speech_seconds, truth)))
-    if _count_known(probes) < FEWEST_RECORDINGS:
+                probes.append(Probe(recording.speaker, Case(evidence.scores, evidence.speech_seconds, truth)))
+    if count_known(probes) < FEWEST_RECORDINGS:
         raise CorpusError(next(iter(runner.bad_files), f"too few recordings with speech to calibrate; {advice}"))
     return probes, split
-
-
-def _count_known(probes: Sequence[_Probe]) -> int:
-    return sum(probe.case.truth != STRANGER for probe in probes)
-
-
-def _sizes(case: Case, size: int) -> list[int]:
-    """The stores to draw: the present one's size and, as a store grows and shrinks, the usual ones."""
-    return sorted({min(each, len(case.scores)) for each in (*STORE_SIZES, size)})
-
-
-def _sampled(probes: list[_Probe], size: int) -> list[_Probe]:
-    """An even sample, of the enrolled and of strangers apart, that stays near `MOST_SCORES`."""
-    most = max(MOST_SCORES // (2 * sum(_sizes(probes[0].case, size))), 100)
-    sides = [[probe for probe in probes if (probe.case.truth == STRANGER) == side] for side in (False, True)]
-    return [probe for side in sides for probe in side[:: len(side) // most + 1]]
-
-
-def _fit(probes: Sequence[_Probe], size: int, bundled: Calibration) -> Calibration:
-    random = np.random.default_rng(0)
-    cases = [case for probe in probes for case in draw_cases(probe.case, _sizes(probe.case, size), random)]
-    return fit_calibration(cases, start=bundled, strength=STRENGTH_RECORDINGS * len(cases) / len(probes))
-
-
-def _folds(probes: Sequence[_Probe]) -> list[int]:
-    """Each probe's fold: by speaker or, with too few of those to leave any out, by recording."""
-    if len({probe.speaker for probe in probes if probe.case.truth != STRANGER}) < MOST_FOLDS:
-        return [index % MOST_FOLDS for index in range(len(probes))]
-    numbers: dict[str, int] = {}
-    return [numbers.setdefault(probe.speaker, len(numbers)) % MOST_FOLDS for probe in probes]
-
-
-def _rates(probes: Sequence[_Probe], size: int, calibrations: Sequence[Calibration]) -> OpenSet:
-    """In a store of `size`, each recording judged with its speaker enrolled and again with them left out."""
-    random, judges, answers = np.random.default_rng(1), {}, []
-    for probe, calibration in zip(probes, calibrations, strict=True):
-        for case in draw_cases(probe.case, [size], random):
-            if (count := len(case.scores)) not in judges:
-                judges[count] = Judge([str(number) for number in range(count)], Policy(), top=1)
-            ratios = calibration.ratios(case.scores, case.speech_seconds)
-            said = judges[count].answer("", Evidence(case.scores, ratios, case.speech_seconds, False)).speaker
-            answers.append((None if case.truth == STRANGER else str(case.truth), said))
-    rates = open_set_rates(answers)
-    assert rates is not None  # There are enrolled speakers' recordings, and someone to keep out.
-    return rates

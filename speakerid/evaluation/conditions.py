@@ -4,17 +4,18 @@ import os
 import random
 import zlib
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from speakerid.arrays import Floats
-from speakerid.audio.decode import load
+from speakerid.audio.decode import read_blocks
 from speakerid.audio.degrade import add_noise, coloured_noise, telephone
 from speakerid.audio.files import AudioFiles
+from speakerid.audio.pieces import pieces
 from speakerid.errors import AudioError
 from speakerid.evaluation.plan import DEFAULT_SNRS_DB, Plan
 from speakerid.settings import SAMPLE_RATE
-from speakerid.sources import Clip
 
 MOST_NOISES = 40
 NOISE_SECONDS = 20
@@ -52,7 +53,7 @@ def _noises(plan: Plan) -> tuple[Floats, ...]:
         return (coloured_noise(NOISE_SECONDS * SAMPLE_RATE, np.random.default_rng(plan.seed)),)
     files = list(AudioFiles(plan.noise))
     chosen = random.Random(plan.seed).sample(files, min(len(files), MOST_NOISES))
-    noises = (load(Clip(file, 0, NOISE_SECONDS)) for file in chosen)
+    noises = (piece[: NOISE_SECONDS * SAMPLE_RATE] for file in chosen for piece in islice(pieces(read_blocks(file)), 1))
     # A silent stretch, such as a clip's padding, cannot be brought to any ratio.
     if audible := tuple(sound for noise in noises if len(sound := noise[noise != 0])):
         return audible

@@ -8,16 +8,20 @@ import numpy as np
 
 from speakerid.arrays import Floats
 from speakerid.audio.decode import probe, read_blocks
+from speakerid.audio.degrade import TELEPHONE_HZ
 from speakerid.audio.pieces import pieces
 from speakerid.audio.silence import find_speech
 from speakerid.background.model import load_background
 from speakerid.features.spectra import BIN_HERTZ, FFT_SAMPLES, frames, power_spectra
+from speakerid.features.speech import Speech
 from speakerid.listening import voiced_windows
 from speakerid.sample import seconds_of
 from speakerid.settings import ENOUGH_SPEECH_SECONDS, SAMPLE_RATE
 from speakerid.sources import Clip, describe
 
-BANDWIDTH_DROP_DB = 55.0
+BANDWIDTH_DROP_DB = 35.0
+TONE_DROP_DB = 70.0
+"""Under the peak. Between pure tones the spectrum holds only rounding, which is no level to measure from."""
 CLIPPED_SHARE = 0.001
 NOISY_SNR_DB = 15.0
 _WINDOW = np.blackman(FFT_SAMPLES).astype(np.float32)
@@ -31,7 +35,7 @@ class Inspection:
     sample_rate: int
     channels: int
     bandwidth_hz: int
-    """Where the average spectrum ends, 55 dB under its peak. At most 8000, as nothing above that is used."""
+    """Where the average spectrum ends, 35 dB under its median in the telephone band. At most 8000."""
     telephone: bool
     """Whether most of the speech is compared in the telephone band."""
     clipped_share: float
@@ -50,6 +54,20 @@ class _Totals:
     noise_power: float = 0.0
     """Both are summed over the frames of speech."""
 
+    @property
+    def telephone(self) -> bool:
+        return self.telephone_seconds > self.speech_seconds / 2
+
+    def add(self, piece: Floats, windows: list[Speech]) -> None:
+        framed = frames(piece - piece.mean(), length=FFT_SAMPLES, hop=FFT_SAMPLES)
+        self.spectrum += power_spectra(framed * _WINDOW).sum(axis=0)
+        if windows:
+            activity, kept = find_speech(piece), np.concatenate([window.frames for window in windows])
+            self.speech_seconds += seconds_of(windows)
+            self.telephone_seconds += seconds_of(window for window in windows if window.narrowband)
+            self.speech_power += float(np.sum(10 ** (activity.energy_db[kept] / 10)))
+            self.noise_power += len(kept) * 10 ** (activity.floor_db / 10)
+
 
 def inspect(
     source: str | os.PathLike[str] | Clip,
@@ -64,20 +82,14 @@ def inspect(
 
         picture_format(plot)
     info, model, totals = probe(source, channel=channel), load_background(background), _Totals()
-    shown, start_seconds = (np.empty(0, np.float32), 0.0, []), 0.0  # type: ignore[var-annotated]
+    shown: tuple[Floats, float, list[Speech]] = np.empty(0, np.float32), 0.0, []
+    start_seconds = 0.0
     for piece in pieces(read_blocks(source, channel=channel)):
         windows = voiced_windows(piece, model)
         if not start_seconds or (windows and not totals.speech_seconds):
             shown = piece, start_seconds, windows
         start_seconds += len(piece) / SAMPLE_RATE
-        framed = frames(piece - piece.mean(), length=FFT_SAMPLES, hop=FFT_SAMPLES)
-        totals.spectrum += power_spectra(framed * _WINDOW).sum(axis=0)
-        if windows:
-            activity, kept = find_speech(piece), np.concatenate([window.frames for window in windows])
-            totals.speech_seconds += seconds_of(windows)
-            totals.telephone_seconds += seconds_of(window for window in windows if window.narrowband)
-            totals.speech_power += float(np.sum(10 ** (activity.energy_db[kept] / 10)))
-            totals.noise_power += len(kept) * 10 ** (activity.floor_db / 10)
+        totals.add(piece, windows)
     if plot is not None:
         from speakerid.evaluation.inspection_plot import draw
         from speakerid.plotting import save_figure
@@ -91,7 +103,7 @@ def inspect(
         sample_rate=info.sample_rate,
         channels=info.channels,
         bandwidth_hz=min(_bandwidth_hz(totals.spectrum), info.sample_rate // 2),
-        telephone=totals.telephone_seconds > totals.speech_seconds / 2,
+        telephone=totals.telephone,
         clipped_share=round(info.clipped_share, 6),
         snr_db=snr_db,
         speech_seconds=round(totals.speech_seconds, 2),
@@ -100,7 +112,9 @@ def inspect(
 
 
 def _bandwidth_hz(spectrum: Floats) -> int:
-    heard = BIN_HERTZ[spectrum > spectrum.max() * 10 ** (-BANDWIDTH_DROP_DB / 10)]
+    level = np.median(spectrum[slice(*BIN_HERTZ.searchsorted(TELEPHONE_HZ))])
+    least = max(level / 10 ** (BANDWIDTH_DROP_DB / 10), spectrum.max() / 10 ** (TONE_DROP_DB / 10))
+    heard = BIN_HERTZ[spectrum > least]
     return round(float(heard.max(initial=0)) / 100) * 100
 
 
@@ -119,8 +133,6 @@ def _remarks(totals: _Totals, clipped_share: float, snr_db: float | None) -> tup
         ),
         "It is clipped; record at a lower level.": clipped_share > CLIPPED_SHARE,
         "It is noisy or echoing; expect more errors, or move the microphone closer.": snr_db < NOISY_SNR_DB,
-        "It ends near 4 kHz, so it is compared in the telephone band, with more errors.": (
-            totals.telephone_seconds > totals.speech_seconds / 2
-        ),
+        "It ends near 4 kHz, so it is compared in the telephone band, with more errors.": totals.telephone,
     }
     return tuple(remark for remark, applies in remarks.items() if applies)

@@ -8,8 +8,9 @@ from statistics import NormalDist
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
+from speakerid.arrays import Floats, Ints
 from speakerid.evaluation.metrics import error_tradeoff
 from speakerid.evaluation.results import Figures, Result
 from speakerid.evaluation.scores import NOBODY, ScoreTable
@@ -65,12 +66,12 @@ def det_curves(results: Sequence[Result]) -> Figure:
     figure, axes = _axes("False alarms", "Misses")
     low, high = 0.0005, 0.7
     for result, colour in zip(results, cycle(COLOURS)):
-        tradeoff = np.clip(error_tradeoff(*result.clean.scores.sides()), low, high)
+        tradeoff = np.clip(error_tradeoff(*result.clean.scores.sides()), low, 1 - low)
         moves = np.diff(np.log(tradeoff).round(2), prepend=1).any(axis=0)  # Drops points that would overlap.
         misses, false_alarms = _probit(tradeoff[:, moves])
-        axes.plot(false_alarms, misses, color=colour, label=literal(result.classifier), clip_on=False, zorder=3)
+        axes.plot(false_alarms, misses, color=colour, label=literal(result.classifier))
         axes.plot(*_probit(np.clip([result.clean.eer] * 2, low, high)), "o", color=colour, clip_on=False, zorder=4)
-    limits, labels = _probit([low, high]), [f"{100 * tick:g}%" for tick in DET_TICKS]
+    limits, labels = _probit([0.8 * low, high]), [f"{100 * tick:g}%" for tick in DET_TICKS]
     axes.plot(limits, limits, ":", color="grey", linewidth=0.8)
     axes.set_xticks(_probit(DET_TICKS), labels, fontsize=8)
     axes.set_yticks(_probit(DET_TICKS), labels, fontsize=8)
@@ -86,7 +87,7 @@ def rank_curves(results: Sequence[Result]) -> Figure:
             found = [np.mean((ranks > 0) & (ranks <= place)) for place in places]
             axes.plot(places, found, ".-", color=colour, label=literal(result.classifier), clip_on=False)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(_percent)
     axes.set_ylim(min(axes.get_ylim()[0], 0.9), 1)
     return _with_legend(figure, axes)
 
@@ -101,7 +102,7 @@ def score_distributions(figures: Figures, threshold_score: float) -> Figure:
         )
     if math.isfinite(threshold_score):
         axes.axvline(threshold_score, color="black", linestyle="--", linewidth=1, label="Threshold")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
     return _with_legend(figure, axes)
 
 
@@ -116,7 +117,7 @@ def degradation(results: Sequence[Result]) -> Figure:
         axes.plot(values, "o", color=colour, clip_on=False)
     axes.set_xticks(range(len(conditions)), [each.condition.replace("noise ", "noise\n") for each in conditions])
     axes.set_ylim(0, 1 if has_accuracy else None)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
     return _with_legend(figure, axes)
 
 
@@ -148,19 +149,21 @@ def speaker_map(table: ScoreTable) -> Figure | None:
     axes.scatter(
         points[:, 0], points[:, 1], s=40 if len(rows) < 60 else 9, c=colours.tolist(), alpha=0.55, linewidths=0
     )
-    speakers, taken = np.unique(truths[truths != NOBODY]), np.empty((0, 2))
-    for speaker in speakers:
-        centre = np.median(points[truths == speaker], axis=0)
-        if (
-            len(taken) < NAMED_SPEAKERS
-            and not (np.abs(taken - centre) < np.ptp(points, axis=0) * (0.1, 0.04)).all(axis=1).any()
-        ):
-            taken = np.vstack([taken, centre])
-            name = literal(table.names[speaker], longest=16)
-            axes.annotate(name, tuple(centre), (0, 3), textcoords="offset points", ha="center", size=8)
+    _name_clusters(axes, points, truths, table.names)
     axes.margins(0.1)
     axes.set(xticks=[], yticks=[])
     return figure
+
+
+def _name_clusters(axes: Axes, points: Floats, truths: Ints, names: Sequence[str]) -> None:
+    """A name at the middle of each speaker's points, where it would cover no other."""
+    letter = np.ptp(points, axis=0) * (0.02, 0.045)
+    taken: list[tuple[Floats, int]] = []
+    for speaker in np.unique(truths[truths != NOBODY]).tolist():
+        centre, name = np.median(points[truths == speaker], axis=0), literal(names[speaker], longest=16)
+        if not any((abs(centre - other) < letter * ((len(name) + width) / 2 + 1, 1)).all() for other, width in taken):
+            taken.append((centre, len(name)))
+            axes.annotate(name, tuple(centre), (0, 3), textcoords="offset points", ha="center", size=8)
 
 
 def _axes(x_label: str, y_label: str, *, height: float = HEIGHT_INCHES, grid: bool = True) -> tuple[Figure, Axes]:
@@ -170,6 +173,10 @@ def _axes(x_label: str, y_label: str, *, height: float = HEIGHT_INCHES, grid: bo
     if grid:
         axes.grid(color="#e8e8e8")
     return figure, axes
+
+
+def _percent(fraction: float, _: int) -> str:
+    return f"{100 * fraction:.3g}%"
 
 
 def _with_legend(figure: Figure, axes: Axes) -> Figure:

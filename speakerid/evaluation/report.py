@@ -34,8 +34,9 @@ p { margin: .2rem 0; color: #4a5565; font-size: .9rem }
 .caution { color: #1c2430; background: #fff4e0; border-left: 3px solid #e69f00; padding: .3rem .6rem }
 .scroll { overflow-x: auto; margin: .8rem 0 }
 table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem .6rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #e2e6ec }
-th { border-bottom: 2px solid #1c2430 }
+th, td { padding: .25rem .5rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #e2e6ec }
+th { border-bottom: 2px solid #1c2430; white-space: normal; overflow-wrap: normal; vertical-align: bottom }
+.files td:first-child { white-space: normal; min-width: 9rem }
 .text { text-align: left; unicode-bidi: plaintext }
 .pictures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(24rem, 100%), 1fr)); gap: 0 2.5rem }
 img { display: block; width: 100%; max-width: 34rem; margin-top: .4rem }
@@ -84,7 +85,9 @@ def _body(evaluation: Evaluation) -> Iterator[str]:
     ]
     if rows:
         yield "<p>The surest first. Listen to them: a sure mistake is often a wrong label.</p>"
-    yield _table(wording.Table(("File", "Speaker", "Taken for", "Score"), rows, 3)) if rows else "<p>None.</p>"
+        yield f'<div class="files">{_table(wording.Table(("File", "Speaker", "Taken for", "Score"), rows, 3))}</div>'
+    else:
+        yield "<p>None.</p>"
     if best.clean.speakers:
         yield "<h2>Each speaker</h2>"
         yield "<p>Recall: their recordings with them first. Precision: how often that answer is right.</p>"
