@@ -175,7 +175,7 @@ def _axes(x_label: str, y_label: str, *, height: float = HEIGHT_INCHES, grid: bo
     return figure, axes
 
 
-def _percent(fraction: float, _: int) -> str:
+def _percent(fraction: float, _: float) -> str:
     return f"{100 * fraction:.3g}%"
 
 
