@@ -1,6 +1,7 @@
 """k-means clustering: k-means++ to start, then Lloyd's iterations."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,6 +38,30 @@ class Codebook:
         """[rows], each row's squared distance to its nearest centre."""
         table = as_table(rows)
         return _squared_norms(table - self.centres.astype(table.dtype, copy=False)[self.assign(table)])
+
+
+@dataclass(frozen=True, eq=False)
+class CodebookStack:
+    """Many codebooks of one size, searched in one product."""
+
+    centres: Floats
+    """[codebooks, clusters, features]"""
+
+    def distortion(self, rows: ArrayLike) -> Floats:
+        """[rows, codebooks], each row's squared distance to the nearest centre of each."""
+        table, (origin, matrix) = as_table(rows, columns=self.centres.shape[2]), self._search
+        result = np.empty((len(self.centres), len(table)), table.dtype)
+        for block in blocks(len(table), len(matrix)):
+            centred = table[block] - origin
+            distances = (matrix @ with_ones(centred).T).reshape(*self.centres.shape[:2], -1)
+            result[:, block] = distances.min(axis=1) + _squared_norms(centred)
+        return result.T
+
+    @cached_property
+    def _search(self) -> tuple[Floats, Floats]:
+        centres = self.centres.reshape(-1, self.centres.shape[2])
+        origin = column_means(centres)
+        return origin, _distance_matrix(centres - origin, centres).T
 
 
 def fit_kmeans(

@@ -38,7 +38,7 @@ def fit_pca(rows: ArrayLike, *, keep: int | float, whiten: bool = False) -> Proj
     # What is left of a zero variance is rounding, of the decomposition or of the input itself.
     rounding = len(mean) * max(np.finfo(np.float64).eps, float(np.finfo(table.dtype).eps) ** 2)
     variances = np.where(variances > rounding * variances[0], variances, 0)
-    kept = _count_kept(variances, keep)
+    kept = count_kept(variances, keep)
     variances, axes = variances[:kept], axes[:, :kept]
     # An axis and its negative are equally valid, and LAPACK builds differ: make the largest entry positive.
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(kept)])
@@ -62,7 +62,8 @@ def _axes_by_svd(table: Floats, mean: Floats) -> tuple[Floats, Floats]:
     return singular_values**2 / max(len(table) - 1, 1), axes.T
 
 
-def _count_kept(variances: Floats, keep: int | float) -> int:
+def count_kept(variances: Floats, keep: int | float) -> int:
+    """How many of the falling `variances` a `keep`, as in `fit_pca`, stands for."""
     if not isinstance(keep, float | np.floating):
         check_count("keep", keep)
         return min(keep, len(variances))

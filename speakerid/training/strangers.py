@@ -1,22 +1,48 @@
-"""Background voices in a form that frames can be drawn from, for classifiers that need outside negatives."""
+"""Background voices in a form that frames can be drawn from, for classifiers that need outside negatives.
+
+Each is a mixture whose components share one full covariance. A single Gaussian would be smaller, but a network
+learns to tell its frames from any real speech, and then takes strangers for enrolled speakers.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from speakerid.arrays import Arrays
+from speakerid.arrays import Arrays, Floats
 from speakerid.background.model import Band
-from speakerid.features.speech import cepstral_features
+from speakerid.background.quantised import quantise
+from speakerid.features.speech import WINDOW_FRAMES, cepstral_features
+from speakerid.learning.kmeans import fit_kmeans
 from speakerid.training.augment import Augmenter
 from speakerid.training.material import Voice
 
-STRANGERS = 24
+STRANGERS = 40
+COMPONENTS = 32
+POOLED_SHARE = 0.03
+"""Of the average covariance in each voice's, which keeps that of a brief one positive definite."""
 
 
 def fit_strangers(voices: Sequence[Voice], band: Band, augmenter: Augmenter) -> Arrays:
-    """One Gaussian over the MFCCs and deltas of each of the first voices."""
-    tables = [cepstral_features(voice.takes[0], narrowband=band.narrowband) for voice in voices[:STRANGERS]]
-    return {
-        "strangers.means": np.array([table.mean(axis=0) for table in tables]),
-        "strangers.roots": np.array([np.linalg.cholesky(np.cov(table.T)) for table in tables], np.float16),
-    }
+    """The first voices' mixtures over MFCCs and deltas, as `classifiers.voices` reads them."""
+    mixtures = [_mixture(_frames(voice.takes[0], band), band) for voice in voices[:STRANGERS]]
+    weights, means, covariances = map(np.array, zip(*mixtures, strict=True))
+    roots = np.linalg.cholesky((1 - POOLED_SHARE) * covariances + POOLED_SHARE * covariances.mean(axis=0))
+    arrays = quantise(means, "strangers.means") | quantise(roots, "strangers.roots")
+    arrays["strangers.roots"] = arrays["strangers.roots"][:, np.tri(roots.shape[1], dtype=bool)]
+    return arrays | {"strangers.weights": weights.astype(np.float32)}
+
+
+def _frames(power: Floats, band: Band) -> Floats:
+    """Features taken a window at a time, as an enrolled speaker's are."""
+    windows = np.array_split(power, -(-len(power) // WINDOW_FRAMES))
+    return np.concatenate([cepstral_features(window, narrowband=band.narrowband) for window in windows])
+
+
+def _mixture(table: Floats, band: Band) -> tuple[Floats, Floats, Floats]:
+    """Weights [components], means [features, components] and the covariance about them, from k-means."""
+    whitened = band.pca.apply(table)
+    labels = fit_kmeans(whitened, COMPONENTS).assign(whitened)
+    members = np.eye(COMPONENTS)[labels]
+    counts = members.sum(axis=0)
+    means = table.T @ members / np.maximum(counts, 1)
+    return counts / len(table), means, np.cov(table.T - means[:, labels])

@@ -1,0 +1,54 @@
+"""One Gaussian mixture a speaker."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from speakerid.arrays import Arrays, Floats
+from speakerid.classifiers.base import Setting
+from speakerid.classifiers.frames import FrameScorer
+from speakerid.classifiers.ranges import Range
+from speakerid.classifiers.reduction import reduction_options
+from speakerid.classifiers.separate import SeparateClassifier
+from speakerid.learning.mixture import COVARIANCES, MixtureStack, fit_mixture
+from speakerid.packing import restore
+
+COMPONENT_FRAMES = {"diagonal": 40, "full": 300}
+"""The frames that a component needs; with little speech there are fewer components."""
+
+
+class SpeakerMixture(SeparateClassifier):
+    description = (
+        "One Gaussian mixture a speaker, fitted by k-means and EM. The textbook baseline; good on one microphone."
+    )
+    options: ClassVar[Mapping[str, Setting]] = reduction_options(keep=60) | {
+        "components": Range(16, "The most Gaussians a speaker", least=1, most=256),
+        "covariance": Setting("diagonal", "The form of each covariance", COVARIANCES),
+        "variance_floor": Range(0.5, "The least variance, as a share of the speaker's own", least=0.001, most=1),
+        "iterations": Range(50, "The most iterations of EM", least=1, most=1000),
+    }
+    curve_label = "log-likelihood"
+    same_calibration = ("components", "iterations")
+    head_starts = (-1.0, -1.0, -0.5, 0.0, 1.1, 1.7)
+
+    def fit_one(self, rows: Floats) -> Arrays:
+        most, covariance = int(self.settings["components"]), str(self.settings["covariance"])
+        mixture = fit_mixture(
+            rows,
+            min(max(len(rows) // COMPONENT_FRAMES[covariance], 1), most),
+            covariance=covariance,
+            variance_floor=float(self.settings["variance_floor"]),
+            max_iterations=int(self.settings["iterations"]),
+            tolerance=0.01,
+        )
+        slots = np.arange(most)
+        return {
+            "weights": np.pad(mixture.weights, (0, most - len(mixture.weights))),
+            "means": mixture.means.take(slots, axis=0, mode="clip"),
+            "covariances": mixture.covariances.take(slots, axis=0, mode="clip"),
+            "curve": mixture.curve,
+        }
+
+    def frame_scorer(self, model: Arrays) -> FrameScorer:
+        return restore(MixtureStack, model).log_likelihood
