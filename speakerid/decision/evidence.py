@@ -1,8 +1,8 @@
 """Adding up the windows of one recording."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -11,12 +11,14 @@ import numpy as np
 from speakerid.arrays import Floats
 from speakerid.decision.calibration import Calibration
 
-SURE_ODDS = math.log(10)
-SURE_STRANGER_ODDS = math.log(100)
-"""Higher, as an enrolled voice that shouts or laughs also passes for a stranger's."""
-SECOND_VOICE = (2.5, 0.15)
+SURE_ODDS = math.log(3)
+SURE_STRANGER_ODDS = math.log(3)
+APART_NATS = 6.0
+"""How much less like the main speaker a second enrolled voice must be. Noise or a shout moves one voice less."""
+STRANGER_APART_NATS = 12.0
+SECOND_VOICE = (2.0, 0.1)
 """The seconds, and the share of all speech, from which a second enrolled voice counts."""
-SECOND_STRANGER = (7.5, 0.25)
+SECOND_STRANGER = (2.0, 0.15)
 _STRANGER = -1
 
 
@@ -30,21 +32,35 @@ class Evidence:
     several_speakers: bool
 
 
+class _Mean:
+    """Of arrays, weighted by seconds."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._total: Floats = np.zeros(1)
+
+    def add(self, values: Floats, seconds: float) -> None:
+        self.seconds += seconds
+        self._total = self._total + seconds * values
+
+    def value(self) -> Floats:
+        return self._total / self.seconds
+
+
 def gather(scored: Iterable[tuple[Floats, float]], calibration: Calibration) -> Evidence | None:
     """From each window's scores and seconds, in memory that does not grow with their number."""
     rest = iter(scored)
     first = list(islice(rest, 2))
     if len(first) < 2:
         return Evidence(first[0][0], calibration.ratios(*first[0]), first[0][1], False) if first else None
-    total, speech_seconds = np.zeros(len(first[0][0])), 0.0
-    heard: Counter[int | None] = Counter()
+    whole, voices = _Mean(), defaultdict[int, _Mean](_Mean)
     for scores, seconds in chain(first, rest):
-        total += seconds * scores
-        speech_seconds += seconds
-        heard[_clear_voice(calibration.ratios(scores, seconds))] += seconds  # type: ignore[assignment]
-    scores = total / speech_seconds
-    voices = sum(_counts(voice, seconds, speech_seconds) for voice, seconds in heard.items() if voice is not None)
-    return Evidence(scores, calibration.ratios(scores, speech_seconds), speech_seconds, voices > 1)
+        whole.add(scores, seconds)
+        ratios = calibration.ratios(scores, seconds)
+        if (voice := _clear_voice(ratios)) is not None:
+            voices[voice].add(ratios, seconds)
+    scores, seconds = whole.value(), whole.seconds
+    return Evidence(scores, calibration.ratios(scores, seconds), seconds, _are_several(voices, seconds))
 
 
 def _clear_voice(ratios: Floats) -> int | None:
@@ -57,6 +73,23 @@ def _clear_voice(ratios: Floats) -> int | None:
     return best if lead - np.logaddexp.reduce(odds) > SURE_ODDS else None
 
 
-def _counts(voice: int, seconds: float, speech_seconds: float) -> bool:
-    least_seconds, least_share = SECOND_STRANGER if voice == _STRANGER else SECOND_VOICE
+def _are_several(voices: Mapping[int, _Mean], speech_seconds: float) -> bool:
+    """Whether enough of the speech is far from the enrolled speaker who talks most. `voices` holds mean ratios."""
+    enrolled = [voice for voice in voices if voice != _STRANGER]
+    if not enrolled:
+        return False
+    main = max(enrolled, key=lambda voice: voices[voice].seconds)
+    own = voices[main].value()
+    others = [voices[voice] for voice in enrolled if own[main] - voices[voice].value()[main] > APART_NATS]
+    if _is_enough(sum(other.seconds for other in others), speech_seconds, *SECOND_VOICE):
+        return True
+    stranger = voices.get(_STRANGER)
+    return (
+        stranger is not None
+        and own[main] - stranger.value()[main] > STRANGER_APART_NATS
+        and _is_enough(stranger.seconds, speech_seconds, *SECOND_STRANGER)
+    )
+
+
+def _is_enough(seconds: float, speech_seconds: float, least_seconds: float, least_share: float) -> bool:
     return seconds >= max(least_seconds, least_share * speech_seconds)

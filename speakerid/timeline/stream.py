@@ -18,13 +18,15 @@ from speakerid.progress import Progress
 from speakerid.recognizer import DEFAULT_POLICY, Recognizer
 from speakerid.settings import HOP_SAMPLES, MAX_CHANNELS, SAMPLE_RATE
 from speakerid.sources import Clip, Source
-from speakerid.timeline.naming import Joiner, Namer
+from speakerid.timeline.naming import NO_DOUBT, Joiner, Namer
 from speakerid.timeline.segments import Segment, Segmenter
 from speakerid.timeline.tape import Tape
 from speakerid.timeline.turns import Guess, Turn
 
 LOUDEST_SAMPLE = 2.0**32
 SURE_GUESS = 0.8
+LASTING_GUESS_SECONDS = 0.6
+"""A guess that leaves no doubt stands for this long, which spares a costly classifier most of its work."""
 
 
 class TurnStream:
@@ -41,6 +43,7 @@ class TurnStream:
         self._resampler, self._tape, self._joiner = Resampler(sample_rate), Tape(), Joiner()
         self._namer = Namer(gallery, policy)
         self._segmenter = Segmenter(self._tape, gallery, self._namer.priors)
+        self._guess: Guess | None = None
         self._finished = False
 
     @property
@@ -69,9 +72,15 @@ class TurnStream:
     def guess(self) -> Guess | None:
         """Who seems to speak at this moment, seconds before the turn is final. None in a pause or while in doubt.
 
-        Each call scores up to two seconds of sound. It does not change the turns.
+        A call scores up to two seconds of sound, so a few a second are plenty. It does not change the turns.
         """
         self._require_open()
+        last = self._guess
+        if not last or last.probability < NO_DOUBT or self.seconds - last.at_seconds > LASTING_GUESS_SECONDS:
+            self._guess = self._new_guess()
+        return self._guess
+
+    def _new_guess(self) -> Guess | None:
         probabilities = self._segmenter.guess()
         if probabilities is None or probabilities.max() < SURE_GUESS:
             return None
