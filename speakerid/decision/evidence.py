@@ -86,7 +86,7 @@ def _are_several(voices: Mapping[int, _Mean], speech_seconds: float) -> bool:
     stranger = voices.get(_STRANGER)
     return (
         stranger is not None
-        and own[main] - stranger.value()[main] > STRANGER_APART_NATS
+        and float(own[main] - stranger.value()[main]) > STRANGER_APART_NATS
         and _is_enough(stranger.seconds, speech_seconds, *SECOND_STRANGER)
     )
 

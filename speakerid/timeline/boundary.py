@@ -31,8 +31,7 @@ def best_change(speech: Stretch, near: int, *, latest: int) -> int:
     rows = cepstra(log_mel(speech.power[first : near + MODELLED_FRAMES]), count=CEPSTRA).astype(np.float64)
     rows -= rows.mean(axis=0)
     shared = rows.T @ rows / len(rows) + 1e-3 * np.eye(CEPSTRA)
-    # The frames in doubt would vouch for the side that they were given to, so few of them are modelled.
-    before, after = rows[: (low + near) // 2 - first], rows[(near + high) // 2 - first :]
+    # The frames in doubt would vouch for the side that they were given to, so they are not modelled.
     before, after = rows[: low - first], rows[high - first :]
     doubtful = rows[low - first : high - first]
     lead = (_log_density(doubtful, before, shared) - _log_density(doubtful, after, shared)).clip(

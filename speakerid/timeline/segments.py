@@ -83,7 +83,8 @@ class Segmenter:
 
     def _score(self, window: Stretch) -> tuple[Floats, Floats]:
         """[speakers] of log-likelihood ratios, and [states] of what the window says for each."""
-        speech, ratios = self._tape.speech(window), np.zeros(len(self._gallery.names))
+        speech = self._tape.speech(window)
+        ratios: Floats = np.zeros(len(self._gallery.names))
         is_voice = self._gallery.background.hears_voice(speech)
         if is_voice:
             ratios = self._gallery.calibration.ratios(self._gallery.scores(speech), speech.seconds)
