@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from speakerid.audio.degrade import add_noise, reverberate
 from speakerid.background.model import load_background
 from speakerid.classifiers.neural import MEASURED_FILE, SPACE_KEYS, Neural, Space
 from speakerid.corpus import read_corpus
@@ -21,8 +22,9 @@ from speakerid.decision.evidence import gather
 from speakerid.decision.fitting import STRANGER, Case, fit_calibration
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
+from speakerid.features.speech import extract_speech
 from speakerid.listening import listen
-from speakerid.settings import SAMPLE_RATE
+from speakerid.settings import MIN_SPEECH_SECONDS, SAMPLE_RATE
 from speakerid.training.material import read_sittings, read_surroundings
 from speakerid.training.recipe import read_held_out, split_speakers
 from speakerid.training.trials import Scene, play, stage, stores
@@ -30,7 +32,8 @@ from speakerid.training.trials import Scene, play, stage, stores
 SPACE_SPEAKERS = 400
 SPACE_SAMPLES = 3 * SAMPLE_RATE
 DECIMALS = 4
-SCENES = ("own conditions", "one microphone")
+VOICE_DIRECTIONS, TELEPHONE_DIRECTIONS, SURROUNDINGS_DIRECTIONS = 8, 24, 32
+"""How many of the widest directions are flattened. Encoders crowd telephone speech into few, so it takes more."""
 
 
 def first_windows(speakers, background):
@@ -39,29 +42,51 @@ def first_windows(speakers, background):
             yield from islice(listen([sitting[:SPACE_SAMPLES]], background), 1)
 
 
+def flattening(offsets, count):
+    """Rows of a `Space` that bring the `count` widest directions of [examples, size] down to the spread of the next."""
+    _, spreads, directions = np.linalg.svd(offsets, full_matrices=False)
+    return directions[:count] * np.sqrt(1 - spreads[count] / spreads[:count, None])
+
+
+def fit_spaces(classifiers, windows, surroundings, random):
+    """The rows for each band. The full band also shrinks the directions in which noise and rooms move a voice."""
+    triples = []
+    for number, window in enumerate(windows):
+        if number % 2:
+            samples = add_noise(window.samples, surroundings.noise(random), random, snr_db=random.uniform(3, 15))
+        else:
+            samples = reverberate(window.samples, surroundings.room(random))
+        if (degraded := extract_speech(samples)).seconds > MIN_SPEECH_SECONDS:
+            triples.append([*map(classifiers[False].embed, (window, degraded)), classifiers[True].embed(window)])
+    clean, moved, calls = np.array(triples, float).swapaxes(0, 1)
+    voices = flattening(clean - clean.mean(axis=0), VOICE_DIRECTIONS)
+    wide = [(clean + moved).mean(axis=0) / 2, voices, flattening(moved - clean, SURROUNDINGS_DIRECTIONS)]
+    narrow = [calls.mean(axis=0), flattening(calls - calls.mean(axis=0), TELEPHONE_DIRECTIONS)]
+    return {False: np.vstack(wide).round(DECIMALS), True: np.vstack(narrow).round(DECIMALS)}
+
+
 def measure(classifiers, args):
     """All that needs the encoder, as named arrays."""
     background, random = classifiers[False].background, np.random.default_rng(0)
     others, held_out = split_speakers(read_corpus(args.corpus))
-    windows = list(first_windows(others, background))
-    arrays = {"digest": classifiers[False].encoder.digest}
-    for narrowband, classifier in classifiers.items():
-        rows = Space.fit(np.array([classifier.embed(window) for window in windows], float)).rows.round(DECIMALS)
-        arrays[SPACE_KEYS[narrowband]], classifier.space = rows, Space(rows.astype(np.float32))
-    scenes = stage(read_held_out(held_out), background, read_surroundings(args.noise, args.rooms, random), random)
-    for name, scene in zip(SCENES, scenes, strict=True):
+    surroundings = read_surroundings(args.noise, args.rooms, random)
+    scenes = stage(read_held_out(held_out), background, surroundings, random)
+    arrays = {"digest": classifiers[False].encoder.digest, "scenes": len(scenes)}
+    for narrowband, rows in fit_spaces(classifiers, first_windows(others, background), surroundings, random).items():
+        arrays[SPACE_KEYS[narrowband]], classifiers[narrowband].space = rows, Space(rows.astype(np.float32))
+    for number, scene in enumerate(scenes):
         played = play(scene, classifiers)
-        arrays[f"{name} names"] = scene.names
-        arrays[f"{name} scores"] = [case.scores for case in played]
-        arrays[f"{name} seconds"] = [case.speech_seconds for case in played]
-        arrays[f"{name} truths"] = [case.truth for case in played]
+        arrays[f"{number} names"] = scene.names
+        arrays[f"{number} scores"] = [case.scores for case in played]
+        arrays[f"{number} seconds"] = [case.speech_seconds for case in played]
+        arrays[f"{number} truths"] = [case.truth for case in played]
     return arrays
 
 
-def drawn_cases(arrays, name, random):
-    columns = (arrays[f"{name} {column}"].tolist() for column in ("seconds", "truths"))
-    played = [Case(*fields) for fields in zip(arrays[f"{name} scores"], *columns, strict=True)]
-    return list(stores(Scene(arrays[f"{name} names"].tolist(), [], []), played, random))
+def drawn_cases(arrays, scene, random):
+    columns = (arrays[f"{scene} {column}"].tolist() for column in ("seconds", "truths"))
+    played = [Case(*fields) for fields in zip(arrays[f"{scene} scores"], *columns, strict=True)]
+    return list(stores(Scene(arrays[f"{scene} names"].tolist(), [], []), played, random))
 
 
 def rates(cases, calibration):
@@ -94,14 +119,14 @@ def main():
     if arrays["digest"] != digest:
         parser.error(f"{args.cache} holds another encoder's trials; name a new file")
     random = np.random.default_rng(0)
-    cases = {name: drawn_cases(arrays, name, random) for name in SCENES}
-    calibration = fit_calibration([case for drawn in cases.values() for case in drawn])
+    cases = [drawn_cases(arrays, scene, random) for scene in range(arrays["scenes"])]
+    calibration = fit_calibration([case for drawn in cases for case in drawn])
     entry = {"name": Path(args.encoder).name, "calibration": calibration.weights}
     entry |= {key: arrays[key].tolist() for key in SPACE_KEYS.values()}
     table = json.loads(MEASURED_FILE.read_bytes()) | {digest: entry}
     MEASURED_FILE.write_text(json.dumps(table, separators=(",", ":")) + "\n", encoding="utf-8")
-    for name, drawn in cases.items():
-        print("{}: {:.1f}% named, {:.1f}% of strangers named".format(name, *rates(drawn[::5], calibration)))
+    for scene, drawn in enumerate(cases):
+        print("scene {}: {:.1f}% named, {:.1f}% of strangers named".format(scene, *rates(drawn[::5], calibration)))
 
 
 if __name__ == "__main__":

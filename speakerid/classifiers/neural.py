@@ -31,11 +31,11 @@ LEVEL = 0.05
 """Speech is brought to this RMS, or a quiet recording would sink into the filterbank's fixed floor."""
 MOST_WINDOWS = 36
 """Up to three minutes of a speaker's speech are embedded."""
-DISGUISE_SPEEDS = (0.85, 1.18)
+DISGUISE_SPEEDS = (0.75, 1.33)
 DISGUISED_WINDOWS = 2
-CAUTIOUS = Calibration.linear(midpoint=0.5, slope=20, crowd=0.25)
+CAUTIOUS = Calibration.linear(midpoint=1 / 3, slope=20, crowd=0.5)
+"""For an unmeasured encoder: even odds a third of the way from a disguised voice to a perfect match."""
 SPACE_KEYS = {False: "space", True: "telephone_space"}
-FLATTENED_DIRECTIONS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +43,7 @@ class Space:
     """Where an encoder puts voices at large, so that what they all have in common does not count as likeness."""
 
     rows: Floats
-    """[1 + directions, size]: the centre, then the directions to shrink, each as long as the root of its loss."""
-
-    @classmethod
-    def fit(cls, embeddings: Floats) -> "Space":
-        """From [speakers, size]. The few directions of most spread are brought down to the spread of the next."""
-        centre, count = embeddings.mean(axis=0), FLATTENED_DIRECTIONS
-        _, spreads, directions = np.linalg.svd(embeddings - centre, full_matrices=False)
-        return cls(np.vstack([centre, directions[:count] * np.sqrt(1 - spreads[count] / spreads[:count, None])]))
+    """[1 + directions, size]: the centre, then the directions to shrink, each as long as the root of the share removed."""
 
     def place(self, embedding: Floats) -> Floats:
         """[size] of unit length."""
@@ -113,14 +106,15 @@ class Neural(Classifier):
     def scorer(self, model: Arrays) -> Scorer:
         """Cosines around the centre of all voices, so that a stranger scores about 0 and nobody more than 1.
 
-        Where an unmeasured encoder has its centre is unknown, and all its cosines may be high. The speaker's own
-        voice, played slower and faster, then stands in for strangers and sets the 0.
+        Where an unmeasured encoder has its centre is unknown, and all its cosines may be high. The speakers' own
+        voices, played slower and faster, then stand in for strangers and set the 0. That is a trait of the encoder,
+        so all speakers share one estimate of it: one each would spoil their ranking.
         """
         place = self.space.place if self.space else unit
         voices = np.array([place(voice) for voice in model["voices"]])
-        zeros = model.get("strangers", np.zeros(len(voices), np.float32))
-        spans = np.maximum(1 - zeros, 1e-4)
-        return lambda speech: (voices @ place(self.embed(speech)) - zeros) / spans
+        zero = 0.0 if self.space else float(model["strangers"].mean())
+        span = max(1 - zero, 1e-4)
+        return lambda speech: (voices @ place(self.embed(speech)) - zero) / span
 
     def variant(self) -> str:
         return f"{self.encoder.digest} {self.space and zlib.crc32(self.space.rows.tobytes())}"

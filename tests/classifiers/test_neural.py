@@ -117,12 +117,9 @@ def test_an_unmeasured_encoder_whose_cosines_are_all_high_names_no_stranger(tmp_
         assert "calibrate" in recognizer.remarks()[0]
 
 
-def test_a_space_is_centred_and_flattens_only_its_widest_directions():
-    spreads = np.array([9.0, 5.0, *np.ones(18)])
-    embeddings = 3 + spreads * np.random.default_rng(0).standard_normal((4000, 20))
-    placed = np.array([*map(Space.fit(embeddings).place, embeddings)])
-    np.testing.assert_allclose(placed.mean(axis=0), 0, atol=0.02)
-    np.testing.assert_allclose(placed.std(axis=0), 20**-0.5, rtol=0.1)
+def test_a_space_takes_away_the_centre_and_shrinks_its_directions():
+    space = Space(np.array([[1.0, 1.0], [0.5**0.5, 0.0]]))
+    np.testing.assert_allclose(space.place(np.array([7.0, 5.0])), [0.6, 0.8])
 
 
 def test_shipped_calibrations_have_every_term():
