@@ -19,6 +19,7 @@ from speakerid.decision.calibration import Calibration
 from speakerid.features.download import settle
 from speakerid.features.encoder import Encoder, open_encoder, unit
 from speakerid.features.filterbank import LENGTH_SAMPLES, STEP_SAMPLES
+from speakerid.features.mfcc import BAND_HERTZ
 from speakerid.features.speech import Speech
 from speakerid.settings import HOP_SAMPLES, SAMPLE_RATE
 
@@ -29,6 +30,8 @@ MARGIN_FRAMES = 4
 """Encoders were trained on speech with its pauses, so 80 ms is kept on either side of any speech."""
 LEVEL = 0.05
 """Speech is brought to this RMS, or a quiet recording would sink into the filterbank's fixed floor."""
+BASS_HZ, CALL_BASS_SHARE = 200, 10 ** (-22 / 10)
+"""A telephone line leaves about -31 dB of a voice's power this low; a mere 8 kHz sample rate leaves about -10 dB."""
 MOST_WINDOWS = 36
 """Up to three minutes of a speaker's speech are embedded."""
 DISGUISE_SPEEDS = (0.75, 1.33)
@@ -43,7 +46,7 @@ class Space:
     """Where an encoder puts voices at large, so that what they all have in common does not count as likeness."""
 
     rows: Floats
-    """[1 + directions, size]: the centre, then the directions to shrink, each as long as the root of the share removed."""
+    """[1 + directions, size]: the centre, then directions whose squared lengths are the shares to remove."""
 
     def place(self, embedding: Floats) -> Floats:
         """[size] of unit length."""
@@ -83,7 +86,7 @@ class Neural(Classifier):
         samples = speech.samples[first : starts[-1] + HOP_SAMPLES + margin + LENGTH_SAMPLES - STEP_SAMPLES]
         if speed != 1:
             samples = soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE)
-        if self.band.narrowband and (speed != 1 or not speech.narrowband):
+        if self.band.narrowband and (speed != 1 or not _is_call(speech)):
             samples = telephone(samples)
         near = (starts - first)[:, None] + np.arange(-margin, HOP_SAMPLES + margin, STEP_SAMPLES)
         at = np.unique((near / speed).astype(int) // STEP_SAMPLES)
@@ -132,6 +135,12 @@ class Neural(Classifier):
 @cache
 def _measured() -> dict[str, Any]:
     return json.loads(MEASURED_FILE.read_bytes())
+
+
+def _is_call(speech: Speech) -> bool:
+    """Whether it has lost both ends of the spectrum already, so that filtering it again would only do harm."""
+    bass = speech.power[:, BAND_HERTZ < BASS_HZ].sum()
+    return speech.narrowband and bool(bass < CALL_BASS_SHARE * speech.power.sum())
 
 
 def _spread(windows: Sequence[Speech], count: int) -> Sequence[Speech]:

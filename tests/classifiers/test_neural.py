@@ -132,6 +132,13 @@ def test_the_telephone_band_hears_wideband_speech_as_a_call(campplus, speech):
     assert narrow.embed(window(speech)) @ narrow.embed(call) > 0.9 > wide.embed(window(speech)) @ wide.embed(call)
 
 
+def test_audio_at_8_khz_loses_its_bass_as_enrolled_speech_does(campplus, speech):
+    resampled = window(soxr.resample(soxr.resample(speech, 16000, 8000), 8000, 16000))
+    narrow = make(campplus, narrowband=True)
+    assert resampled.narrowband
+    assert narrow.embed(resampled) @ narrow.embed(window(speech)) > 0.97
+
+
 def test_an_existing_store_changes_to_neural_without_enrolling_again(campplus, store, samples, invoke):
     files = [samples / f"test/{name}/1.flac" for name in ("cori", "john", "linda")]
     result = invoke("identify", "--db", store, "--classifier", "neural", "--encoder", campplus, "--json", *files)
