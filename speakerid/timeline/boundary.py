@@ -6,20 +6,22 @@ from speakerid.arrays import Floats
 from speakerid.features.mfcc import cepstra, log_mel
 from speakerid.timeline.tape import Stretch
 
-REACH_FRAMES = 50
+REACH_FRAMES = 35
 MODELLED_FRAMES = 200
 KEPT_FRAMES = 15
+"""Neither side is cut to less."""
 CEPSTRA = 24
 SHRINKAGE_FRAMES = 60
 """Each side's covariance leans on that of both, as if on this many more frames."""
 PAUSE_NATS = 3.0
 """For each frame of a pause at the change, up to `LONG_PAUSE_FRAMES`."""
 LONG_PAUSE_FRAMES = 20
-FRAME_NATS = 4.0
+FRAME_NATS = 10.0
+"""No one frame counts for more than this."""
 
 
 def best_change(speech: Stretch, near: int, *, latest: int) -> int:
-    """The index at which the second of two voices starts in `speech`, given that it is `near` that one.
+    """The index at which the second of two voices starts in `speech`, given that it is `near` one, and `latest` at most.
 
     Each voice is a Gaussian over the cepstra on its side. Both come from this recording, so the microphone and the
     distance to it help here, and no enrollment is needed.

@@ -12,9 +12,9 @@ from speakerid.gallery import Gallery
 from speakerid.settings import MIN_SPEECH_SECONDS
 from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS, Turn
 
-PRIOR_TURNS = 6.0
+PRIOR_TURNS = 10.0
 """The policy's priors weigh as much as this many turns that were heard."""
-NO_DOUBT = 0.99
+NO_DOUBT = 0.9
 """If an average short window is this sure, longer ones are not scored."""
 MARGIN_SECONDS = 0.25
 """A turn reaches this far into the silence around it, so that cutting it out clips no breath or soft ending."""

@@ -14,15 +14,14 @@ from speakerid.timeline.tape import Stretch, Tape
 from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS
 from speakerid.timeline.viterbi import Viterbi
 
-CHANGE_NATS = 2.5
-"""The cost of changing speaker in mid-flow."""
-CHANGE_AFTER_PAUSE_NATS = 1.0
+CHANGE_NATS = 1.0
+"""What a change in mid-flow costs beyond the new speaker's prior. A pause waives it, wholly from half a second."""
 FULL_PAUSE_FRAMES = 25
 SURE_NATS = 8.0
 """No one window counts for more than this against a speaker."""
 VOICE_NATS = 5.0
 """What the voice check's verdict on one window is worth."""
-NO_VOICE_ODDS = 0.25
+NO_VOICE_ODDS = 0.1
 LAG_WINDOWS = 3
 """A window's state is final once this many more have been heard."""
 PART_WINDOWS = 10
@@ -96,7 +95,7 @@ class Segmenter:
         pause = min((window.start - self._last_end) / FULL_PAUSE_FRAMES, 1)
         with np.errstate(divide="ignore"):
             odds = np.log(np.append(self._priors(), NO_VOICE_ODDS))
-        return odds - (CHANGE_NATS + pause * (CHANGE_AFTER_PAUSE_NATS - CHANGE_NATS))
+        return odds - CHANGE_NATS * (1 - pause)
 
     def _settle(self) -> Iterator[Segment]:
         state, window = self._viterbi.settle(), self._open.popleft()

@@ -18,15 +18,15 @@ from speakerid.progress import Progress
 from speakerid.recognizer import DEFAULT_POLICY, Recognizer
 from speakerid.settings import HOP_SAMPLES, MAX_CHANNELS, SAMPLE_RATE
 from speakerid.sources import Clip, Source
-from speakerid.timeline.naming import NO_DOUBT, Joiner, Namer
+from speakerid.timeline.naming import Joiner, Namer
 from speakerid.timeline.segments import Segment, Segmenter
 from speakerid.timeline.tape import Tape
 from speakerid.timeline.turns import Guess, Turn
 
 LOUDEST_SAMPLE = 2.0**32
 SURE_GUESS = 0.8
-LASTING_GUESS_SECONDS = 0.6
-"""A guess that leaves no doubt stands for this long, which spares a costly classifier most of its work."""
+LASTING_GUESS, LASTING_GUESS_SECONDS = 0.99, 0.6
+"""A guess this sure stands for this long, which spares a costly classifier most of its work."""
 
 
 class TurnStream:
@@ -76,7 +76,7 @@ class TurnStream:
         """
         self._require_open()
         last = self._guess
-        if not last or last.probability < NO_DOUBT or self.seconds - last.at_seconds > LASTING_GUESS_SECONDS:
+        if not last or last.probability < LASTING_GUESS or self.seconds - last.at_seconds > LASTING_GUESS_SECONDS:
             self._guess = self._new_guess()
         return self._guess
 
