@@ -21,7 +21,7 @@ FRAME_NATS = 10.0
 
 
 def best_change(speech: Stretch, near: int, *, latest: int) -> int:
-    """The index at which the second of two voices starts in `speech`, given that it is `near` one, and `latest` at most.
+    """The index at which the second of two voices starts in `speech`: close to `near` and `latest` at most.
 
     Each voice is a Gaussian over the cepstra on its side. Both come from this recording, so the microphone and the
     distance to it help here, and no enrollment is needed.
