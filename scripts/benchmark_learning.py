@@ -9,9 +9,9 @@ that match its quality on held-out frames. Exits with 1 unless every method matc
 import argparse
 import time
 import warnings
+from itertools import islice
 from pathlib import Path
 
-import librosa
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.ensemble import AdaBoostClassifier
@@ -20,14 +20,16 @@ from sklearn.mixture import GaussianMixture
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
+from speakerid.audio.decode import read_blocks
+from speakerid.audio.files import AudioFiles
+from speakerid.background.model import load_background
+from speakerid.classifiers.reduction import Reduction, reduction_options
 from speakerid.learning.boosting import fit_adaboost
 from speakerid.learning.kmeans import fit_kmeans
 from speakerid.learning.mixture import fit_mixture
 from speakerid.learning.network import fit_network
-from speakerid.learning.pca import fit_pca
-from speakerid.settings import SAMPLE_RATE
+from speakerid.listening import listen
 
-SUFFIXES = {".flac", ".mp3", ".ogg", ".opus", ".wav"}
 MAX_SPEAKERS = 40
 FRAMES_PER_SPEAKER = 1500
 CLUSTERS = 64
@@ -37,25 +39,20 @@ SLACK = 0.002
 """A loss within this share of scikit-learn's counts as equal."""
 
 
-def speaker_frames(folder):
-    """MFCCs with deltas of the louder frames of a speaker's first recordings."""
-    frames = np.empty((0, 52), np.float32)
-    for path in sorted(path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES):
-        samples, _ = librosa.load(path, sr=SAMPLE_RATE, duration=60)
-        cepstra = librosa.feature.mfcc(y=samples, sr=SAMPLE_RATE, n_mfcc=26, n_fft=512, hop_length=160, n_mels=40)
-        features = np.vstack([cepstra, librosa.feature.delta(cepstra, mode="nearest")]).T
-        frames = np.vstack([frames, features[cepstra[0] >= np.quantile(cepstra[0], 0.2)]])
-        if len(frames) >= FRAMES_PER_SPEAKER:
-            break
-    return frames[:FRAMES_PER_SPEAKER]
+def speaker_frames(folder, background):
+    """The frames of a speaker's first recordings, as the classic methods get them."""
+    band = background.band(narrowband=False)
+    reduction = Reduction({key: setting.default for key, setting in reduction_options().items()}, band)
+    windows = (window for path in AudioFiles(folder) for window in listen(read_blocks(path), background))
+    frames = (frame for window in windows for frame in reduction.project(band.cepstra(window)))
+    return np.array(list(islice(frames, FRAMES_PER_SPEAKER)))
 
 
 def split_frames(speakers):
-    """Whitened rows and their labels: each speaker's first four fifths to train on, and the rest to test on."""
+    """Rows and their labels: each speaker's first four fifths to train on, and the rest to test on."""
     rows = np.vstack(speakers)
     labels = np.repeat(np.arange(len(speakers)), [len(frames) for frames in speakers])
     held = np.concatenate([np.arange(len(frames)) >= 0.8 * len(frames) for frames in speakers])
-    rows = fit_pca(rows[~held], keep=40, whiten=True).apply(rows)
     return rows[~held], labels[~held], rows[held], labels[held]
 
 
@@ -129,7 +126,8 @@ def main():
     folders = sorted(path for path in corpus.glob("*") if path.is_dir())[:MAX_SPEAKERS]
     warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
-        speakers = [frames for frames in map(speaker_frames, folders) if len(frames) >= 2 * CLUSTERS]
+        tables = (speaker_frames(folder, load_background()) for folder in folders)
+        speakers = [frames for frames in tables if len(frames) >= 2 * CLUSTERS]
         if len(speakers) < 2:
             parser.error(f"{corpus} holds fewer than two speakers; give a folder with a subfolder of audio for each")
         data = split_frames(speakers)

@@ -106,8 +106,8 @@ class FrameClassifier(Classifier):
     def _frames(self, speech: Sequence[Speech]) -> Floats:
         return self.reduction.project(np.concatenate([self.band.cepstra(window) for window in speech]))
 
-    def _voices(self) -> list[Floats]:
-        return [self.reduction.project(cepstra) for cepstra in draw_voices(self.band, VOICE_FRAMES)]
+    def _voices(self, frames: int = VOICE_FRAMES) -> list[Floats]:
+        return [self.reduction.project(cepstra) for cepstra in draw_voices(self.band, frames)]
 
 
 def _evenly(rows: Floats, most: int) -> Floats:

@@ -1,6 +1,7 @@
 """One Gaussian mixture a speaker."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -11,11 +12,15 @@ from speakerid.classifiers.frames import FrameScorer
 from speakerid.classifiers.ranges import Range
 from speakerid.classifiers.reduction import reduction_options
 from speakerid.classifiers.separate import SeparateClassifier
+from speakerid.features.speech import Speech
 from speakerid.learning.mixture import COVARIANCES, MixtureStack, fit_mixture
 from speakerid.packing import restore
 
 COMPONENT_FRAMES = {"diagonal": 40, "full": 300}
 """The frames that a component needs; with little speech there are fewer components."""
+NOISY_SHARE = 1 / 8
+"""This share of the speech is also learned in hiss, so that a mixture has a component for noisy frames."""
+HISS_DB = -17
 
 
 class SpeakerMixture(SeparateClassifier):
@@ -30,7 +35,11 @@ class SpeakerMixture(SeparateClassifier):
     }
     curve_label = "log-likelihood"
     same_calibration = ("components", "iterations")
-    head_starts = (-1.0, -1.0, -0.5, 0.0, 1.1, 1.7)
+    head_starts = (-0.8, -0.8, -0.4, 0.0, 0.8, 1.5)
+
+    def summarize(self, speech: Sequence[Speech]) -> Arrays:
+        random = np.random.default_rng(0)
+        return super().summarize([*speech, *(_in_hiss(window, random) for window in speech)])
 
     def fit_one(self, rows: Floats) -> Arrays:
         most, covariance = int(self.settings["components"]), str(self.settings["covariance"])
@@ -52,3 +61,10 @@ class SpeakerMixture(SeparateClassifier):
 
     def frame_scorer(self, model: Arrays) -> FrameScorer:
         return restore(MixtureStack, model).log_likelihood
+
+
+def _in_hiss(window: Speech, random: np.random.Generator) -> Speech:
+    """The window's start, with hiss added to its mel power. Noise's power in a band of a few bins is about gamma."""
+    start = window[: max(2, int(NOISY_SHARE * len(window.frames)))]
+    hiss = random.gamma(4, 1 / 4, start.power.shape) * start.power.mean() * 10 ** (HISS_DB / 10)
+    return replace(start, power=start.power + hiss.astype(np.float32))

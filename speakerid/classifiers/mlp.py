@@ -14,7 +14,8 @@ from speakerid.packing import flatten, restore
 
 INPUT_NOISE = 0.2
 """Less than the network's default: much of a voice lies in its variances, which noise hides."""
-WEIGHT_DECAY = 0.3
+WEIGHT_DECAYS = {"adam": 0.3, "sgd": 0.003}
+"""Decay is a share of the learning rate, which is far higher for SGD."""
 
 
 class Perceptron(FrameClassifier):
@@ -30,19 +31,20 @@ class Perceptron(FrameClassifier):
     }
     curve_label = "negative log-likelihood"
     same_calibration = ("hidden", "solver", "epochs", "patience")
-    head_starts = (-1.7, -0.7, -0.2, 0.0, 0.1, 0.2)
+    head_starts = (-1.8, -0.7, -0.3, 0.0, 0.2, 0.2)
 
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
+        solver = str(self.settings["solver"])
         network = fit_network(
             rows,
             labels,
             hidden=[int(size) for size in str(self.settings["hidden"]).split(",")],
             activation=str(self.settings["activation"]),
-            solver=str(self.settings["solver"]),
+            solver=solver,
             epochs=int(self.settings["epochs"]),
             patience=int(self.settings["patience"]),
             input_noise=INPUT_NOISE,
-            weight_decay=WEIGHT_DECAY,
+            weight_decay=WEIGHT_DECAYS[solver],
             row_weights=balanced_weights(labels),
         )
         return flatten(network)

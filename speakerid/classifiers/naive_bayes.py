@@ -23,7 +23,7 @@ class NaiveBayes(FrameClassifier):
         "smoothing": Range(1.0, "Added to every count; 1 is Laplace's rule", least=0.001, most=1000),
     }
     same_calibration = ("bins",)
-    head_starts = (-4.7, -2.5, -0.9, 0.0, 0.8, 1.0)
+    head_starts = (-4.4, -2.5, -0.9, 0.0, 0.6, 0.9)
 
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
         bins, smoothing = int(self.settings["bins"]), float(self.settings["smoothing"])

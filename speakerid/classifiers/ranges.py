@@ -16,7 +16,7 @@ class Range(Setting):
 
     def parse(self, key: str, given: Value) -> Value:
         value = super().parse(key, given)
-        if not self.least <= float(value) <= self.most:
+        if isinstance(value, str) or not self.least <= value <= self.most:
             raise SettingError(f"{key} is {value}; give a number from {self.least:g} to {self.most:g}")
         return value
 

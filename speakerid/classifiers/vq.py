@@ -13,6 +13,10 @@ from speakerid.classifiers.reduction import reduction_options
 from speakerid.classifiers.separate import SeparateClassifier
 from speakerid.learning.kmeans import CodebookStack, fit_kmeans
 
+BACKGROUND_SHARE = 0.5
+"""This share of a codebook's distortion on background voices is forgiven, or one near everybody would win too often."""
+BACKGROUND_FRAMES = 24
+
 
 class VectorQuantiser(SeparateClassifier):
     description = (
@@ -24,7 +28,7 @@ class VectorQuantiser(SeparateClassifier):
     }
     curve_label = "distortion"
     same_calibration = ("clusters", "iterations")
-    head_starts = (-6.8, -4.0, -1.7, 0.0, 1.8, 2.9)
+    head_starts = (-4.2, -2.4, -1.1, 0.0, 1.0, 1.9)
 
     def fit_one(self, rows: Floats) -> Arrays:
         clusters = int(self.settings["clusters"])
@@ -33,4 +37,6 @@ class VectorQuantiser(SeparateClassifier):
 
     def frame_scorer(self, model: Arrays) -> FrameScorer:
         codebooks = CodebookStack(model["centres"])
-        return lambda rows: -codebooks.distortion(rows)
+        anybody = np.concatenate(self._voices(BACKGROUND_FRAMES)).take(model["kept_columns"], axis=1)
+        allowances = BACKGROUND_SHARE * codebooks.distortion(anybody).mean(axis=0)
+        return lambda rows: allowances - codebooks.distortion(rows)

@@ -18,18 +18,28 @@ from speakerid.training.material import Voice
 
 STRANGERS = 40
 COMPONENTS = 32
+ENOUGH_FRAMES = 450
 POOLED_SHARE = 0.03
 """Of the average covariance in each voice's, which keeps that of a brief one positive definite."""
 
 
 def fit_strangers(voices: Sequence[Voice], band: Band, augmenter: Augmenter) -> Arrays:
-    """The first voices' mixtures over MFCCs and deltas, as `classifiers.voices` reads them."""
-    mixtures = [_mixture(_frames(voice.takes[0], band), band) for voice in voices[:STRANGERS]]
+    """Some voices' mixtures over MFCCs and deltas, as `classifiers.voices` reads them."""
+    mixtures = [_mixture(_frames(voice.takes[0], band), band) for voice in _representatives(voices, band)]
     weights, means, covariances = map(np.array, zip(*mixtures, strict=True))
     roots = np.linalg.cholesky((1 - POOLED_SHARE) * covariances + POOLED_SHARE * covariances.mean(axis=0))
     arrays = quantise(means, "strangers.means") | quantise(roots, "strangers.roots")
     arrays["strangers.roots"] = arrays["strangers.roots"][:, np.tri(roots.shape[1], dtype=bool)]
     return arrays | {"strangers.weights": weights.astype(np.float32)}
+
+
+def _representatives(voices: Sequence[Voice], band: Band) -> list[Voice]:
+    """One from each cluster of the voices with enough speech. A random few can leave a kind of voice out."""
+    longest = sorted(voices, key=lambda voice: -voice.takes.shape[1])
+    candidates = longest[: max(STRANGERS, sum(voice.takes.shape[1] >= ENOUGH_FRAMES for voice in voices))]
+    means = np.array([band.pca.apply(_frames(voice.takes[0], band)).mean(axis=0) for voice in candidates])
+    nearest = {int(np.square(means - centre).sum(axis=1).argmin()) for centre in fit_kmeans(means, STRANGERS).centres}
+    return [candidates[index] for index in sorted(nearest)]
 
 
 def _frames(power: Floats, band: Band) -> Floats:
