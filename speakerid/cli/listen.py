@@ -18,8 +18,9 @@ from speakerid.cli.options import (
 )
 from speakerid.cli.output import note, percent, print_json, print_table, say
 from speakerid.cli.record import device_option
-from speakerid.cli.timeline import print_talk_time
+from speakerid.cli.timeline import CONVERSATION, print_talk_time
 from speakerid.settings import MAX_CHANNELS, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
+from speakerid.timeline.turns import clock
 
 if TYPE_CHECKING:
     from speakerid.decision.policy import Policy
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from speakerid.timeline.live import Feed
 
 
-@click.command("listen")
+@click.command("listen", context_settings=CONVERSATION)
 @click.argument("dash", metavar="[-]", required=False)
 @device_option
 @click.option("--devices", is_flag=True, help="List the microphones, and stop.")
@@ -141,8 +142,6 @@ class _Display:
         self._label: str | None = None
 
     def show(self, guess: Guess | None) -> None:
-        from speakerid.timeline.turns import clock
-
         if guess is None or guess.label == self._label:
             return
         self._label = guess.label

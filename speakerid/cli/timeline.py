@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -7,13 +8,15 @@ import click
 
 from speakerid.cli.options import Method, channel_option, db_option, method_options, policy_options, with_standard_input
 from speakerid.cli.output import note, percent, print_table, say
+from speakerid.timeline.turns import STRANGER_SHARE, Turn, clock, talk_time
 
 if TYPE_CHECKING:
     from speakerid.decision.policy import Policy
-    from speakerid.timeline import Turn
+
+CONVERSATION = {"default_map": {"stranger_prior": STRANGER_SHARE}}
 
 
-@click.command("timeline")
+@click.command("timeline", context_settings=CONVERSATION)
 @click.argument("path", metavar="FILE")
 @click.option(
     "--format",
@@ -74,10 +77,6 @@ def command(
 
 
 def print_talk_time(turns: Sequence[Turn]) -> None:
-    from collections import Counter
-
-    from speakerid.timeline.turns import clock, talk_time
-
     totals, counts = talk_time(turns), Counter(turn.label for turn in turns)
     everyone = sum(totals.values())
     rows = [(label, clock(each), f"{each / everyone:.0%}", str(counts[label])) for label, each in totals.items()]
@@ -85,8 +84,6 @@ def print_talk_time(turns: Sequence[Turn]) -> None:
 
 
 def _print_turns(turns: Sequence[Turn]) -> None:
-    from speakerid.timeline.turns import clock
-
     rows = [
         (clock(turn.start_seconds), clock(turn.end_seconds), turn.label, percent(turn.probability)) for turn in turns
     ]

@@ -25,11 +25,12 @@ class Namer:
 
     def __init__(self, gallery: Gallery, policy: Policy) -> None:
         self._gallery, self._policy = gallery, policy
-        self._turns = PRIOR_TURNS * prior_probabilities(gallery.names, policy)
+        priors = prior_probabilities(gallery.names, policy)
+        self._turns, self._stranger = PRIOR_TURNS * priors[:-1], priors[-1]
 
     def priors(self) -> Floats:
-        """[speakers + 1], the last for a stranger."""
-        return self._turns / self._turns.sum()
+        """[speakers + 1], the last for a stranger. That one is fixed, or each miss would lead to more."""
+        return np.append((1 - self._stranger) * self._turns / self._turns.sum(), self._stranger)
 
     def hear(self, speech: Speech, short_ratios: Floats) -> Floats | None:
         """[speakers + 1] of probabilities; None if this is not a voice. `short_ratios` are its short windows' mean."""
@@ -41,7 +42,7 @@ class Namer:
             if evidence is None:
                 return None
             probabilities = posterior_probabilities(evidence.ratios, self.priors())
-        self._turns += probabilities
+        self._turns += probabilities[:-1]
         return probabilities
 
     def verdict(self, probabilities: Floats) -> tuple[str | None, float]:

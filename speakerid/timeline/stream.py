@@ -15,14 +15,15 @@ from speakerid.audio.silence import MARGIN_SAMPLES
 from speakerid.decision.policy import Policy
 from speakerid.errors import AudioError, SettingError
 from speakerid.progress import Progress
-from speakerid.recognizer import DEFAULT_POLICY, Recognizer
+from speakerid.recognizer import Recognizer
 from speakerid.settings import HOP_SAMPLES, MAX_CHANNELS, SAMPLE_RATE
 from speakerid.sources import Clip, Source
 from speakerid.timeline.naming import Joiner, Namer
 from speakerid.timeline.segments import Segment, Segmenter
 from speakerid.timeline.tape import Tape
-from speakerid.timeline.turns import Guess, Turn
+from speakerid.timeline.turns import STRANGER_SHARE, Guess, Turn
 
+DEFAULT_POLICY = Policy(stranger_prior=STRANGER_SHARE)
 LOUDEST_SAMPLE = 2.0**32
 SURE_GUESS = 0.8
 LASTING_GUESS, LASTING_GUESS_SECONDS = 0.99, 0.6

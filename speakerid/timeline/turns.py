@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from speakerid.settings import UNKNOWN
 
+STRANGER_SHARE = 0.2
+"""The default stranger prior. It is lower than a recording's, as most who talk here are expected to be enrolled."""
 LONGEST_PAUSE_SECONDS = 2.0
 """A longer pause ends a turn."""
 

@@ -49,6 +49,11 @@ def test_reads_a_pipe_and_writes_utf8_in_any_locale(spawn, store, talk):
     assert output.count("<v 李>李</v>") == 2
 
 
+def test_the_default_expects_fewer_strangers_than_identify(invoke):
+    for command in ("timeline", "listen"):
+        assert "strangers to expect. [default: 0.2]" in " ".join(invoke(command, "--help").stdout.split())
+
+
 def test_no_speech(invoke, sample_store, tmp_path):
     soundfile.write(tmp_path / "quiet.wav", np.zeros(32_000), 16_000)
     result = invoke("timeline", tmp_path / "quiet.wav", "--db", sample_store, "--plot", tmp_path / "quiet.svg")
