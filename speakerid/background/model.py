@@ -3,6 +3,7 @@
 import hashlib
 import os
 import zlib
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -38,9 +39,14 @@ class Band:
         return restore(Mixture, self.arrays, "mixture.")
 
     @cached_property
-    def cohort(self) -> Floats:
-        """[voices, statistics]: `scoring_weights` of background speakers."""
-        return dequantise(self.arrays, "cohort")
+    def cohort_of_speakers(self) -> Floats:
+        """[voices, statistics]: the `scoring_weights` of background speakers, as if they were enrolled."""
+        return dequantise(self.arrays, "speakers")
+
+    @cached_property
+    def cohort_of_probes(self) -> Floats:
+        """[voices, statistics]: those of short, degraded clips of background speakers."""
+        return dequantise(self.arrays, "probes")
 
     @cached_property
     def _nuisance(self) -> Floats:
@@ -54,6 +60,16 @@ class Band:
         """The `voice_statistics` of some speech, less those of the average voice."""
         embedding = self.network.embed(speech, narrowband=self.narrowband)
         return voice_statistics(self.pca.apply(self.cepstra(speech)), self.mixture, embedding) - self.arrays["centre"]
+
+    def mean_statistics(self, speech: Sequence[Speech]) -> Floats:
+        """`statistics` averaged over windows, by their length."""
+        shares = np.array([len(window.frames) for window in speech], np.float32)
+        return shares / shares.sum() @ np.array([self.statistics(window) for window in speech])
+
+    def clarity(self, speech: Speech) -> float:
+        """How much of its speaker's score a window is expected to reach: about 1.5 when clean, less in noise."""
+        pooled = self.network.pool(speech, narrowband=self.narrowband)
+        return min(max(float(pooled @ self.arrays["clarity_weights"] + self.arrays["clarity_offset"]), 0.5), 1.5)
 
     def scoring_weights(self, statistics: Floats) -> tuple[Floats, float]:
         """Weights whose product with other statistics compares the two after channel compensation.

@@ -10,8 +10,8 @@ from speakerid.learning.mixture import Mixture
 
 RELEVANCE = 0.05
 """MAP adaptation's relevance factor, as a share of the frames, so that short and long speech adapt alike."""
-RIDGE = 1.0
-EMBEDDING_WEIGHT = 0.4
+RIDGE = 0.6
+EMBEDDING_WEIGHT = 0.55
 
 
 def voice_statistics(rows: Floats, mixture: Mixture, embedding: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Drawing stretches of a voice as another microphone, room and noise would have given them."""
 
+from typing import NamedTuple
+
 import numpy as np
 import soxr
 
@@ -9,17 +11,26 @@ from speakerid.settings import SAMPLE_RATE
 from speakerid.training.material import Surroundings, Voice
 
 NOISE_SPEEDS = (0.7, 1.0, 1.4)
-NOISY_SHARE = 0.55
-ROOM_SHARE = 0.4
-SNR_DB = (3.0, 25.0)
 _RIPPLES = 12
+
+
+class Conditions(NamedTuple):
+    room_share: float
+    noisy_share: float
+    snr_db: tuple[float, float]
+
+
+HARSH = Conditions(0.5, 0.6, (2.0, 22.0))
+"""For the network, which learns to see through them."""
+MILD = Conditions(0.35, 0.5, (5.0, 25.0))
+"""For channel compensation, which can only discard what they disturb, and the voice with it."""
 
 
 class Augmenter:
     """Works on mel power, where a gain is a product and a noise a sum: far quicker than on samples."""
 
-    def __init__(self, surroundings: Surroundings, random: np.random.Generator) -> None:
-        self.random = random
+    def __init__(self, surroundings: Surroundings, random: np.random.Generator, conditions: Conditions = HARSH) -> None:
+        self.random, self._conditions = random, conditions
         self._noises = [
             mel_power(soxr.resample(np.resize(noise, max(len(noise), SAMPLE_RATE)), SAMPLE_RATE * speed, SAMPLE_RATE))
             for noise in surroundings.noises
@@ -31,12 +42,12 @@ class Augmenter:
 
     def draw(self, voice: Voice, frames: int, *, colour_db: float) -> Floats:
         """[frames, 64] of mel power."""
-        random = self.random
-        take = voice.takes[random.integers(1, len(voice.takes)) if random.random() < ROOM_SHARE else 0]
+        random, (room_share, noisy_share, snr_db) = self.random, self._conditions
+        take = voice.takes[random.integers(1, len(voice.takes)) if random.random() < room_share else 0]
         start = random.integers(max(1, len(take) - frames))
         power = take[start : start + frames]
-        if random.random() < NOISY_SHARE:
-            power = self._with_noise(power, random.uniform(*SNR_DB))
+        if random.random() < noisy_share:
+            power = self._with_noise(power, random.uniform(*snr_db))
         return power * colouring(random, colour_db)
 
     def _with_noise(self, power: Floats, snr_db: float) -> Floats:

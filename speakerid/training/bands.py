@@ -11,6 +11,8 @@ from speakerid.background.quantised import quantise
 from speakerid.features.speech import Speech, cepstral_features
 from speakerid.learning.mixture import fit_mixture
 from speakerid.learning.pca import fit_pca
+from speakerid.learning.ridge import fit_ridge
+from speakerid.learning.tables import mean_and_scale
 from speakerid.packing import flatten
 from speakerid.training.augment import Augmenter
 from speakerid.training.material import Voice
@@ -20,12 +22,13 @@ DROPPED_DIMENSIONS = 4
 COMPONENTS = 64
 EM_ITERATIONS = 25
 MIXTURE_FRAMES = 150_000
-COLOUR_DB = 1.0
-WINDOW_FRAMES = 140
+COLOUR_DB = 0.7
+WINDOW_FRAMES, ENROLLED_FRAMES = 140, 900
 DRAWS = 8000
 """Degraded windows from which one voice's variation is measured."""
-NUISANCE_RANK = 200
-COHORT = 240
+NUISANCE_RANK = 160
+COHORT_OF_PROBES, COHORT_OF_SPEAKERS = 180, 128
+CLARITY_PENALTY = 0.1
 
 
 def fit_band(voices: Sequence[Voice], network: VoiceNetwork, augmenter: Augmenter, *, narrowband: bool) -> Arrays:
@@ -47,11 +50,17 @@ def fit_band(voices: Sequence[Voice], network: VoiceNetwork, augmenter: Augmente
     arrays = flatten(pca, "pca.") | flatten(mixture, "mixture.") | {"centre": np.zeros(1, np.float32)}
     band = Band(arrays, network, narrowband=narrowband)
 
-    statistics = np.array([[band.statistics(window) for window in group] for group in draws(DRAWS)])
+    clips = draws(DRAWS)
+    statistics = np.array([[band.statistics(window) for window in group] for group in clips])
     arrays["centre"] = statistics.mean(axis=(0, 1))
+    statistics -= arrays["centre"]
     arrays |= _nuisance(statistics - statistics.mean(axis=1, keepdims=True), random)
-    cohort = statistics[:COHORT, 0] - arrays["centre"]
-    arrays |= quantise(np.array([band.scoring_weights(each)[0] for each in cohort]), "cohort")
+
+    whole = (band.mean_statistics(as_speech(voice.takes[0, :ENROLLED_FRAMES]).windows()) for voice in voices)
+    speakers = np.array([band.scoring_weights(each)[0] for each in whole])
+    probes = np.array([band.scoring_weights(each)[0] for each in statistics[-COHORT_OF_PROBES:, 0]])
+    arrays |= quantise(speakers[:COHORT_OF_SPEAKERS], "speakers") | quantise(probes, "probes")
+    arrays |= _clarity(clips, np.vecdot(statistics, speakers[:, None]), band)
     return arrays | fit_strangers(voices, band, augmenter)
 
 
@@ -73,3 +82,13 @@ def _nuisance(deviations: Floats, random: np.random.Generator) -> Arrays:
     within = fit_pca(rows @ basis, keep=rank)
     share = 1 - within.variances[-1] / within.variances
     return quantise((basis @ within.components).T, "nuisance") | {"nuisance_share": share}
+
+
+def _clarity(clips: Sequence[Sequence[Speech]], own_scores: Floats, band: Band) -> Arrays:
+    """A linear guess, from the network's pooled activity, at a clip's score over its speaker's usual one."""
+    rows = np.array([band.network.pool(clip, narrowband=band.narrowband) for group in clips for clip in group])
+    shares = own_scores / own_scores.mean(axis=1, keepdims=True).clip(1e-3)
+    mean, scale = mean_and_scale(rows)
+    model = fit_ridge((rows - mean) / scale, shares.reshape(-1, 1), penalty=CLARITY_PENALTY)
+    weights = (model.weights[:, 0] / scale).astype(np.float32)
+    return {"clarity_weights": weights, "clarity_offset": np.array(model.offsets[0] - mean @ weights)}

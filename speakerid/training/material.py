@@ -18,7 +18,7 @@ from speakerid.errors import CorpusError
 from speakerid.features.mfcc import mel_power
 from speakerid.settings import SAMPLE_RATE
 
-SPEEDS = (1.0, 0.9, 1.1)
+SPEEDS = (1.0, 0.86, 0.93, 1.07, 1.15)
 """Playing a voice faster or slower makes a new one, which multiplies the speakers there are to tell apart."""
 ROOM_TAKES = 2
 ROOM_SAMPLES = 4 * SAMPLE_RATE

@@ -18,7 +18,7 @@ from speakerid.executors import single_threaded_blas
 from speakerid.likeness import JUDGED_SECONDS, Voiceprints
 from speakerid.progress import Progress, tracked
 from speakerid.settings import DEFAULT_CLASSIFIER, MIN_BACKGROUND_SPEAKERS, STEPS_A_SPEAKER
-from speakerid.training.augment import Augmenter
+from speakerid.training.augment import MILD, Augmenter
 from speakerid.training.bands import fit_band
 from speakerid.training.material import Folder, Surroundings, Voice, make_voices, read_sittings, read_surroundings
 from speakerid.training.network import train_network
@@ -89,12 +89,13 @@ def finish(
     """All of the model that rests on the trained network."""
     stored = {name: array.astype(np.float16) for name, array in network.to_arrays().items()}
     arrays = {f"network.{name}": array for name, array in stored.items()}
-    network, augmenter = VoiceNetwork.from_arrays(stored), Augmenter(surroundings, random)
+    network = VoiceNetwork.from_arrays(stored)
+    mild, harsh = Augmenter(surroundings, random, MILD), Augmenter(surroundings, random)
     natural = [voice for voice in voices if voice.speed == 1]
     others = other_sounds(len(natural), surroundings, random)
     for narrowband in tracked(BAND_PREFIXES, progress, "Fitting the mixtures", len(BAND_PREFIXES)):
-        band = fit_band(natural, network, augmenter, narrowband=narrowband)
-        band |= fit_voice_check(voices, others, network, augmenter, narrowband=narrowband)
+        band = fit_band(natural, network, mild, narrowband=narrowband)
+        band |= fit_voice_check(voices, others, network, harsh, narrowband=narrowband)
         arrays |= {BAND_PREFIXES[narrowband] + name: array for name, array in band.items()}
     return Background(arrays | _calibrate(Background(arrays), held_out, surroundings, random))
 

@@ -1,6 +1,6 @@
 """Trials on speakers that training has not heard: what calibration is fitted to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,10 @@ ENROLLED_SAMPLES = 20 * SAMPLE_RATE
 PROBE_SECONDS = (0.7, 1, 1.5, 2, 3, 3, 3, 4, 6, 10)
 PROBES_ANOTHER_DAY, PROBES_SAME_DAY = 36, 4
 """Most people are recognised on another day than they enrolled, so those few speakers give most of the probes."""
+MICROPHONE_COLOURS = (0.3, 0.6, 1.2)
+"""The strength of early reflections against the direct sound, for each shared microphone."""
+
+Channel = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,31 +42,41 @@ def stage(
     surroundings: Surroundings,
     random: np.random.Generator,
 ) -> list[Scene]:
-    """Two scenes: each recording in its own conditions, and everyone at one microphone in one room."""
-    room, noise = surroundings.room(random), surroundings.noises[0]
-    room[0] += 2 * np.linalg.norm(room)  # A microphone on the table, not across the room.
+    """A scene where each recording has its own conditions, then scenes where everyone shares one microphone."""
+    apart = _scene(sittings, background, random, np.asarray, lambda clip: _degraded(clip, surroundings, random))
+    one_day = {name: each[:1] for name, each in sittings.items()}
+    microphones = (_microphone(surroundings, random, colour) for colour in MICROPHONE_COLOURS)
+    return [apart, *(_scene(one_day, background, random, microphone, microphone) for microphone in microphones)]
 
-    def shared(samples: Floats) -> Floats:
-        return add_noise(reverberate(samples, room), noise, random, snr_db=25)
 
-    scenes = []
-    for together in (False, True):
-        names: list[str] = []
-        enrolled, probes = [], []
-        for name, (first, *later) in sittings.items():
-            cut = min(ENROLLED_SAMPLES, len(first) if later else len(first) * 2 // 3)
-            if not (windows := list(listen([shared(first[:cut]) if together else first[:cut]], background))):
-                continue
+def _scene(
+    sittings: Mapping[str, Sequence[Floats]],
+    background: Background,
+    random: np.random.Generator,
+    enrolled_through: Channel,
+    probed_through: Channel,
+) -> Scene:
+    names: list[str] = []
+    enrolled, probes = [], []
+    for name, (first, *later) in sittings.items():
+        cut = min(ENROLLED_SAMPLES, len(first) if later else len(first) * 2 // 3)
+        if windows := list(listen([enrolled_through(first[:cut])], background)):
             same_day = [first[cut:]] * PROBES_SAME_DAY if len(first) - cut > SAMPLE_RATE else []
             another_day = [later[turn % len(later)] for turn in range(PROBES_ANOTHER_DAY if later else 0)]
-            for source in same_day + (another_day[::6] if together else another_day):
-                clip = _clip(source, random)
-                clip = shared(clip) if together else _degraded(clip, surroundings, random)
-                probes.append((len(names), list(listen([clip], background))))
+            for source in same_day + another_day:
+                probes.append((len(names), list(listen([probed_through(_clip(source, random))], background))))
             names.append(name)
             enrolled.append(windows)
-        scenes.append(Scene(names, enrolled, probes))
-    return scenes
+    return Scene(names, enrolled, probes)
+
+
+def _microphone(surroundings: Surroundings, random: np.random.Generator, colour: float) -> Channel:
+    """One microphone close to the mouth, with its own uneven response, in one room with its own noise."""
+    response, noise = surroundings.room(random), surroundings.noise(random)
+    response *= 0.2 / np.linalg.norm(response)
+    response[:48] += colour * random.standard_normal(48) * np.exp(-np.arange(48) / 16)
+    response[0] += 1
+    return lambda samples: add_noise(reverberate(samples, response), noise, random, snr_db=35)
 
 
 def play(scene: Scene, classifiers: Mapping[bool, Classifier]) -> list[Case]:

@@ -19,7 +19,7 @@ from speakerid.training.material import Surroundings, Voice
 EXAMPLES_A_VOICE = 4
 MOST_EXAMPLES = 2500
 SHORTEST_FRAMES = round(MIN_SPEECH_SECONDS / FRAME_SECONDS)
-LEANING = 2.0
+LEANING = 3.0
 """Log-odds in favour of a voice. A sound that is let through still has to match someone; a voice dropped is lost."""
 
 
