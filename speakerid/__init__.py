@@ -13,11 +13,17 @@ if TYPE_CHECKING:
     from speakerid.corpus import read_labels as read_labels
     from speakerid.decision.policy import Policy as Policy
     from speakerid.errors import SpeakerIdError as SpeakerIdError
+    from speakerid.evaluation import Plan as Plan
+    from speakerid.evaluation import calibrate as calibrate
+    from speakerid.evaluation import evaluate as evaluate
     from speakerid.recognizer import Recognizer as Recognizer
     from speakerid.results import Candidate as Candidate
     from speakerid.results import Enrollment as Enrollment
     from speakerid.results import Identification as Identification
     from speakerid.sources import Clip as Clip
+    from speakerid.timeline import Turn as Turn
+    from speakerid.timeline import TurnStream as TurnStream
+    from speakerid.timeline import find_turns as find_turns
     from speakerid.training import train_background as train_background
 
 # Each name is imported when it is first used, so that the command line starts quickly.
@@ -26,9 +32,15 @@ _HOMES = {
     "Clip": "sources",
     "Enrollment": "results",
     "Identification": "results",
+    "Plan": "evaluation",
     "Policy": "decision.policy",
     "Recognizer": "recognizer",
     "SpeakerIdError": "errors",
+    "Turn": "timeline",
+    "TurnStream": "timeline",
+    "calibrate": "evaluation",
+    "evaluate": "evaluation",
+    "find_turns": "timeline",
     "read_corpus": "corpus",
     "read_labels": "corpus",
     "train_background": "training",

@@ -46,7 +46,8 @@ def choose(
     if settings:
         to_remember[f"settings {name}"] = {key: wideband.settings[key] for key in given}
     weights = preferences.get(_calibration_key(wideband)) or model.arrays.get(f"calibration.{name}")
-    calibration = wideband.calibration(name) if weights is None else Calibration(tuple(map(float, weights)))
+    weights = wideband.calibration(name).weights if weights is None else tuple(map(float, weights))
+    calibration = Calibration(weights, kind.threshold)
     return Choice(name, classifiers, calibration, to_remember)
 
 

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from speakerid.errors import SettingError, SpeakerIdError
+from speakerid.errors import ClusterError, SettingError, SpeakerIdError
 from speakerid.executors import in_order
 
 S = TypeVar("S")
@@ -24,10 +24,6 @@ LARGEST_BATCH = 64
 TASKS_A_THREAD = 4
 FEWEST_TASKS = 16
 """Tasks kept under way even on a small cluster, so that workers who join later find work."""
-
-
-class ClusterError(SpeakerIdError):
-    """The cluster cannot be reached, or cannot do the work."""
 
 
 class Cluster:

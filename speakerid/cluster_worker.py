@@ -12,7 +12,7 @@ from typing import Any
 
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
-from speakerid.cluster import ClusterError
+from speakerid.errors import ClusterError
 
 
 class Job(WorkerPlugin):

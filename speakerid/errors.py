@@ -33,5 +33,9 @@ class CorpusError(SpeakerIdError):
     """A corpus, list or label file cannot be used as given."""
 
 
+class ClusterError(SpeakerIdError):
+    """The cluster cannot be reached, or cannot do the work."""
+
+
 class SettingError(SpeakerIdError, ValueError):
     """An option or argument has a value that makes no sense."""

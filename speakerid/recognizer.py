@@ -168,6 +168,13 @@ class Recognizer:
         with self._database.reading() as store:
             return list(speakers.recordings(store, speakers.require(store, clean_name(name)).id).values())
 
+    def owners(self) -> dict[str, str]:
+        """Whose each enrolled recording is, by the digest of its audio."""
+        with self._database.reading() as store:
+            return {
+                digest: each.name for each in speakers.roster(store) for digest in speakers.recordings(store, each.id)
+            }
+
     def rename(self, old: str, new: str) -> None:
         self._require_store()
         with self._database.writing() as store:

@@ -9,6 +9,8 @@ DEFAULT_STORE = "speakers.db"
 DEFAULT_CLASSIFIER = "gmm-ubm"
 DEFAULT_TOP = 3
 DEFAULT_THRESHOLD = 0.5
+CAUTIOUS_THRESHOLD = 0.8
+"""The default classifier's. Its voices overlap enough that even odds would let in too many strangers."""
 DEFAULT_STRANGER_PRIOR = 0.5
 BUNDLED = "bundled"
 """Stands for the background model that comes with the package, where a file could be named."""
@@ -31,5 +33,5 @@ MIN_SAMPLE_RATE = 4_000
 MAX_NAME_CHARACTERS = 200
 
 MIN_BACKGROUND_SPEAKERS = 20
-STEPS_A_SPEAKER = 20
+STEPS_A_SPEAKER = 14
 """Training steps of a background model's network, for each speaker that it learns from."""

@@ -13,8 +13,8 @@ from types import SimpleNamespace
 import pytest
 
 from speakerid import Recognizer
-from speakerid.cluster import Cluster, ClusterError
-from speakerid.errors import SettingError, SpeakerError
+from speakerid.cluster import Cluster
+from speakerid.errors import ClusterError, SettingError, SpeakerError
 from speakerid.names import not_enrolled
 
 distributed = pytest.importorskip("distributed")

@@ -11,6 +11,7 @@ from speakerid.background.model import Background
 from speakerid.decision.calibration import Calibration, bundled_calibration
 from speakerid.errors import SettingError
 from speakerid.features.speech import Speech
+from speakerid.settings import DEFAULT_THRESHOLD
 
 Value: TypeAlias = bool | int | float | str
 Scorer: TypeAlias = Callable[[Speech], Floats]
@@ -46,6 +47,8 @@ class Classifier(ABC):
     description: ClassVar[str] = ""
     """What the method is and what it is good for, in a sentence or two."""
     options: ClassVar[Mapping[str, Setting]] = {}
+    threshold: ClassVar[float] = DEFAULT_THRESHOLD
+    """The probability from which a name is given, unless the user says otherwise."""
     version: ClassVar[int] = 1
     """Raise it when summaries or models change their meaning, and stores will rebuild theirs."""
 

@@ -26,7 +26,7 @@ class Logistic(PolynomialClassifier):
     }
     curve_label = "negative log-likelihood"
     same_calibration = ("solver", "epochs")
-    head_starts = (-2.4, -1.6, -0.8, 0.0, 0.7, 1.2)
+    head_starts = (-2.3, -1.5, -0.7, 0.0, 0.6, 1.1)
 
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
         model = fit_logistic(

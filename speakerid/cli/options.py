@@ -12,7 +12,13 @@ import click
 
 from speakerid.cli.output import progress_bar
 from speakerid.progress import Progress
-from speakerid.settings import DEFAULT_CLASSIFIER, DEFAULT_STORE, DEFAULT_STRANGER_PRIOR, DEFAULT_THRESHOLD
+from speakerid.settings import (
+    CAUTIOUS_THRESHOLD,
+    DEFAULT_CLASSIFIER,
+    DEFAULT_STORE,
+    DEFAULT_STRANGER_PRIOR,
+    DEFAULT_THRESHOLD,
+)
 
 if TYPE_CHECKING:
     from speakerid.decision.policy import Policy
@@ -115,7 +121,7 @@ def _method(
     return Method(classifier, _pairs(sets, "--set", str.partition) | named, background, jobs, scheduler)
 
 
-def _policy(threshold: float, closed_set: bool, priors: Iterable[str], stranger_prior: float) -> Policy:
+def _policy(threshold: float | None, closed_set: bool, priors: Iterable[str], stranger_prior: float) -> Policy:
     from speakerid.decision.policy import Policy
 
     weights = {name: click.FLOAT(weight) for name, weight in _pairs(priors, "--prior", str.rpartition).items()}
@@ -148,9 +154,9 @@ policy_options = grouped(
     threshold=click.option(
         "--threshold",
         metavar="P",
-        default=DEFAULT_THRESHOLD,
-        show_default=True,
-        help="Give a name from this probability.",
+        type=float,
+        help=f"Give a name from this probability.  [default: {DEFAULT_THRESHOLD}; {CAUTIOUS_THRESHOLD} for a whole"
+        f" recording with {DEFAULT_CLASSIFIER}]",
     ),
     closed_set=click.option("--closed-set", is_flag=True, help="Nobody is a stranger: always name the best."),
     priors=click.option(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from speakerid.arrays import Floats
+from speakerid.settings import DEFAULT_THRESHOLD
 
 BUNDLED_FILE = os.path.join(os.path.dirname(__file__), "calibrations.json")  # noqa: PTH118, PTH120
 UNMEASURED = "unmeasured"
@@ -22,6 +23,8 @@ class Calibration:
     """Weights on `terms`. The first two give the slope on a speaker's score and the rest give the offset."""
 
     weights: tuple[float, ...]
+    threshold: float = DEFAULT_THRESHOLD
+    """The probability from which a name is given, unless the user says otherwise."""
 
     @classmethod
     def linear(cls, *, midpoint: float, slope: float, crowd: float = 0.0) -> "Calibration":

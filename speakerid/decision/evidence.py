@@ -10,6 +10,7 @@ import numpy as np
 
 from speakerid.arrays import Floats
 from speakerid.decision.calibration import Calibration
+from speakerid.settings import DEFAULT_THRESHOLD
 
 SURE_ODDS = math.log(3)
 SURE_STRANGER_ODDS = math.log(3)
@@ -30,6 +31,8 @@ class Evidence:
     """[speakers], the calibrated log-likelihood ratios."""
     speech_seconds: float
     several_speakers: bool
+    threshold: float = DEFAULT_THRESHOLD
+    """The calibration's."""
 
 
 class _Mean:
@@ -52,15 +55,18 @@ def gather(scored: Iterable[tuple[Floats, float]], calibration: Calibration) -> 
     rest = iter(scored)
     first = list(islice(rest, 2))
     if len(first) < 2:
-        return Evidence(first[0][0], calibration.ratios(*first[0]), first[0][1], False) if first else None
+        return _evidence(*first[0], calibration, several=False) if first else None
     whole, voices = _Mean(), defaultdict[int, _Mean](_Mean)
     for scores, seconds in chain(first, rest):
         whole.add(scores, seconds)
         ratios = calibration.ratios(scores, seconds)
         if (voice := _clear_voice(ratios)) is not None:
             voices[voice].add(ratios, seconds)
-    scores, seconds = whole.value(), whole.seconds
-    return Evidence(scores, calibration.ratios(scores, seconds), seconds, _are_several(voices, seconds))
+    return _evidence(whole.value(), whole.seconds, calibration, several=_are_several(voices, whole.seconds))
+
+
+def _evidence(scores: Floats, seconds: float, calibration: Calibration, *, several: bool) -> Evidence:
+    return Evidence(scores, calibration.ratios(scores, seconds), seconds, several, calibration.threshold)
 
 
 def _clear_voice(ratios: Floats) -> int | None:

@@ -44,7 +44,8 @@ class Judge:
             for index in chosen
         )
         best, several = candidates[0], evidence.several_speakers
-        match = self._policy.closed_set or (best.probability >= self._policy.threshold and not several)
+        threshold = self._policy.threshold_or(evidence.threshold)
+        match = self._policy.closed_set or (best.probability >= threshold and not several)
         speaker, seconds = best.speaker if match else None, round(evidence.speech_seconds, 2)
         return Identification(
             file, "match" if match else "unknown", speaker, best.probability, seconds, candidates, several

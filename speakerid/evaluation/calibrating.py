@@ -21,7 +21,6 @@ from speakerid.names import name_key
 from speakerid.progress import Progress
 from speakerid.recognizer import Recognizer
 from speakerid.sources import describe
-from speakerid.store import speakers
 
 FEWEST_RECORDINGS = 4
 
@@ -89,10 +88,7 @@ def _against_store(runner: Runner, recognizer: Recognizer, corpus: Corpus) -> It
     columns = {name_key(name): column for column, name in enumerate(gallery.names)}
     if columns.keys().isdisjoint(map(name_key, corpus.speakers)):
         return
-    with recognizer._database.reading() as store:
-        owners = {
-            digest: each.name for each in speakers.roster(store) for digest in speakers.recordings(store, each.id)
-        }
+    owners = recognizer.owners()
     fresh = []
     for recording, hearing in runner.hearings(Panel([[gallery]], [CLEAN], runner.plan), corpus.recordings):
         if hearing.digest in owners:

@@ -13,6 +13,7 @@ from speakerid.arrays import Floats
 from speakerid.classifiers.base import Value
 from speakerid.corpus import Corpus, read_corpus
 from speakerid.decision.bayes import prior_probabilities
+from speakerid.decision.calibration import Calibration
 from speakerid.decision.evidence import Evidence
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
@@ -65,11 +66,12 @@ def as_corpus(corpus: Corpus | str | os.PathLike[str]) -> Corpus:
     return corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
 
 
-def threshold_score(policy: Policy, enrolled: int) -> float:
+def threshold_score(policy: Policy, calibration: Calibration, enrolled: int) -> float:
     """The log-likelihood ratio at which one of so many equally likely speakers reaches the threshold alone."""
-    if policy.closed_set or not policy.stranger_prior or not 0 < policy.threshold < 1:
+    threshold = policy.threshold_or(calibration.threshold)
+    if policy.closed_set or not policy.stranger_prior or not 0 < threshold < 1:
         return math.nan
-    odds = policy.threshold / (1 - policy.threshold) * policy.stranger_prior / (1 - policy.stranger_prior)
+    odds = threshold / (1 - threshold) * policy.stranger_prior / (1 - policy.stranger_prior)
     return math.log(odds * enrolled)
 
 
@@ -169,7 +171,6 @@ class _Ledger:
             seed=runner.plan.seed,
             enrolled=len(enrolled),
             tests=len(self.files),
-            threshold_score=threshold_score(self.policy, len(enrolled)),
             strangers=tuple(self.strangers),
             untested=untested,
             identical=tuple(runner.identical),
@@ -193,6 +194,7 @@ class _Ledger:
             tuple(figures),
             float(self.enroll_seconds[number]) / len(self.enrolled),
             median(seconds[number] for seconds in self.identify_seconds),
+            threshold_score(self.policy, method.calibration, len(kept)),
             self.curves[number],
             getattr(method.classifiers[False], "curve_label", "") if self.curves[number] else "",
         )

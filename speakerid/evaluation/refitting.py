@@ -7,7 +7,7 @@ import numpy as np
 
 from speakerid.arrays import Floats
 from speakerid.decision.calibration import Calibration
-from speakerid.decision.evidence import Evidence
+from speakerid.decision.evidence import gather
 from speakerid.decision.fitting import STORE_SIZES, STRANGER, Case, draw_cases, fit_calibration
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
@@ -70,8 +70,7 @@ def error_rates(probes: Sequence[Probe], size: int, calibrations: Sequence[Calib
         for case in draw_cases(probe.case, [size], random):
             if (count := len(case.scores)) not in judges:
                 judges[count] = Judge([str(number) for number in range(count)], Policy(), top=1)
-            ratios = calibration.ratios(case.scores, case.speech_seconds)
-            said = judges[count].answer("", Evidence(case.scores, ratios, case.speech_seconds, False)).speaker
+            said = judges[count].answer("", gather([(case.scores, case.speech_seconds)], calibration)).speaker
             answers.append((None if case.truth == STRANGER else str(case.truth), said))
     rates = open_set_rates(answers)
     assert rates is not None  # Callers give enrolled speakers' recordings, and someone to keep out.
@@ -101,7 +100,7 @@ def _evened(fitted: Calibration, start: Calibration, cases: Sequence[Case]) -> C
     fit, penalty = (np.transpose(rows) @ np.array(rows) / len(rows) for rows in (seen, changes))
     correction = np.subtract(fitted.weights, start.weights)
     evened = np.linalg.solve(fit + EVENNESS * penalty + 1e-6 * np.eye(count), fit @ correction)
-    return Calibration(tuple(float(f"{weight:.6g}") for weight in evened + start.weights))
+    return Calibration(tuple(float(f"{weight:.6g}") for weight in evened + start.weights), start.threshold)
 
 
 def _effects(scores: Floats, seconds: float, count: int) -> Floats:

@@ -117,7 +117,7 @@ def _pictures(evaluation: Evaluation) -> Iterator[tuple[str, str, Figure | None]
     if table:
         yield "Rank of the right speaker", "What listing more candidates gains.", plots.rank_curves(results)
     caption = f"The less they overlap, the better {name} does. The threshold is for a candidate with no close rival."
-    yield "Score distributions", caption, plots.score_distributions(figures, evaluation.threshold_score)
+    yield "Score distributions", caption, plots.score_distributions(figures, evaluation.best.threshold_score)
     if len(results[0].conditions) > 1:
         caption = "Only the test recordings are degraded. Fewer decibels mean louder noise."
         yield "In noise and on the phone", caption, plots.degradation(results)

@@ -65,6 +65,8 @@ class Result:
     """Processor time for a speaker, decoding and their share of the joint model included."""
     identify_seconds: float
     """Processor time for the median test recording, decoding included."""
+    threshold_score: float
+    """The score from which a candidate with no close rival is named."""
     curve: tuple[float, ...] = field(default=(), repr=False)
     curve_label: str = ""
 
@@ -84,8 +86,6 @@ class Evaluation:
     """Speakers, or a trial list's enrollments."""
     tests: int
     """Test recordings, or a list's trials."""
-    threshold_score: float
-    """The score from which a candidate with no close rival is named."""
     strangers: tuple[str, ...] = ()
     """Test speakers who are not enrolled. If there are none, halves of the enrolled stand in for them."""
     untested: Mapping[str, str] = field(default_factory=dict)

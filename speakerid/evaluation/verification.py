@@ -72,6 +72,7 @@ def evaluate_trials(
             ),
             fmean(voice.cpu_seconds[number] for voice in voices),
             median(each[number] for each in seconds),
+            threshold_score(Policy(), method.calibration, 1),
         )
         for number, method in enumerate(runner.methods)
     )
@@ -82,7 +83,6 @@ def evaluate_trials(
         seed=plan.seed,
         enrolled=len(voices),
         tests=len(scored),
-        threshold_score=threshold_score(Policy(), 1),
         untested={voice.name: "nothing to enroll" for voice, models in enrolled.values() if not models},
         identical=tuple(runner.identical),
         bad_files=tuple(runner.bad_files),

@@ -9,7 +9,7 @@ from speakerid.decision.bayes import posterior_probabilities, prior_probabilitie
 from speakerid.decision.policy import Policy
 from speakerid.features.speech import Speech
 from speakerid.gallery import Gallery
-from speakerid.settings import MIN_SPEECH_SECONDS
+from speakerid.settings import DEFAULT_THRESHOLD, MIN_SPEECH_SECONDS
 from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS, Turn
 
 PRIOR_TURNS = 10.0
@@ -48,7 +48,8 @@ class Namer:
     def verdict(self, probabilities: Floats) -> tuple[str | None, float]:
         """A name and its probability, or None and that of a stranger."""
         best = int(np.argmax(probabilities[:-1]))
-        if self._policy.closed_set or probabilities[best] >= self._policy.threshold:
+        # A turn without its name is as wrong as one with another's, so every classifier names at even odds.
+        if self._policy.closed_set or probabilities[best] >= self._policy.threshold_or(DEFAULT_THRESHOLD):
             return self._gallery.names[best], float(probabilities[best])
         return None, float(probabilities[-1])
 
