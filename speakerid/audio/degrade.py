@@ -1,5 +1,7 @@
 """Making clean 16 kHz speech sound as it would in noise, in a room or on the telephone."""
 
+from __future__ import annotations  # Spares `identify` the import of numpy.random.
+
 import numpy as np
 
 from speakerid.arrays import Floats

@@ -1,5 +1,7 @@
 """k-means clustering: k-means++ to start, then Lloyd's iterations."""
 
+from __future__ import annotations  # Spares `identify` the import of numpy.random.
+
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,5 +1,7 @@
 """Checks and small tools for tables of numbers, one row a sample, that every algorithm here shares."""
 
+from __future__ import annotations  # Spares `identify` the import of numpy.random.
+
 from collections.abc import Collection, Iterator
 
 import numpy as np
