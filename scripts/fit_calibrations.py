@@ -25,7 +25,7 @@ from speakerid.training.recipe import read_held_out, split_speakers
 from speakerid.training.trials import Scene, play, stage, stores
 
 GROUP_SPEAKERS = 40
-MOST_STRANGERS_NAMED, LEAST_ENROLLED_NAMED = 0.05, 0.85
+MOST_STRANGERS_NAMED, LEAST_ENROLLED_NAMED = 0.04, 0.85
 MOST_SPARED_NATS = 1.0
 GUARDED_SPEAKERS, GUARDED_SECONDS = 8, 1.8
 """Those shares are counted in stores of at least this size, on at least this much speech."""

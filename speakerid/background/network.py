@@ -10,6 +10,9 @@ from speakerid.features.speech import TELEPHONE_BANDS, Speech
 
 MEAN_SHARE = 0.3
 VARIANCE_FLOOR = 1e-4
+STRIDE = 2
+"""Only every second output is pooled. The first layer's taps still cover every frame, and later taps are this far
+apart, so half of each layer's work is spared."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +51,9 @@ class VoiceNetwork:
             reach = sum((len(layer.weights) - 1) * layer.spacing for layer in self.layers) // 2
             rows = network_input(speech.power, narrowband=narrowband)
             rows = rows.take(np.arange(-reach, len(rows) + reach), axis=0, mode="clip")
-            for layer in self.layers:
-                rows = convolve(rows, layer.weights, layer.spacing)
+            for index, layer in enumerate(self.layers):
+                spacing, stride = (layer.spacing // STRIDE, 1) if index else (layer.spacing, STRIDE)
+                rows = convolve(rows, layer.weights, spacing, stride=stride)
                 rows += layer.offsets
                 np.maximum(rows, 0, out=rows)
             speech.memo[key] = np.concatenate(mean_and_deviation(rows))
@@ -70,12 +74,12 @@ def network_input(power: Floats, *, narrowband: bool) -> Floats:
     return rows
 
 
-def convolve(rows: Floats, weights: Floats, spacing: int) -> Floats:
+def convolve(rows: Floats, weights: Floats, spacing: int, *, stride: int = 1) -> Floats:
     """[frames, inputs] to [fewer frames, outputs]. A batch is its examples interleaved, at a wider spacing."""
     count = len(rows) - (len(weights) - 1) * spacing
-    result = rows[:count] @ weights[0]
+    result = rows[:count:stride] @ weights[0]
     for tap in range(1, len(weights)):
-        result += rows[tap * spacing : tap * spacing + count] @ weights[tap]
+        result += rows[tap * spacing : tap * spacing + count : stride] @ weights[tap]
     return result
 
 
