@@ -1,7 +1,6 @@
 """Running one function over many items, in order and in bounded memory."""
 
 import os
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -14,10 +13,8 @@ S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
 
-AHEAD = 12
+AHEAD = 8
 """Items under way for each worker, so that one slow file does not idle the rest."""
-NAP_SECONDS = 0.012
-"""Results are collected a few at a time. Waking for each would keep taking the interpreter's lock from the workers."""
 
 
 class Executor(Protocol):
@@ -55,8 +52,6 @@ def in_order(futures: Iterator[Any], *, ahead: int) -> Iterator[Any]:
     """The results of lazily submitted futures, with at most `ahead` of them waiting."""
     waiting = deque(islice(futures, ahead))
     while waiting:
-        if len(waiting) == ahead and not waiting[0].done():
-            time.sleep(NAP_SECONDS)
         yield waiting.popleft().result()
         waiting.extend(islice(futures, 1))
 

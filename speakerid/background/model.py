@@ -66,6 +66,11 @@ class Band:
         shares = np.array([len(window.frames) for window in speech], np.float32)
         return shares / shares.sum() @ np.array([self.statistics(window) for window in speech])
 
+    def voice_odds(self, speech: Speech) -> float:
+        """The log-odds that a window is a person speaking. Nearly all speech lies above 5."""
+        pooled = self.network.pool(speech, narrowband=self.narrowband)
+        return float(pooled @ self.arrays["voice_weights"] + self.arrays["voice_offset"])
+
     def clarity(self, speech: Speech) -> float:
         """How much of its speaker's score a window is expected to reach: about 1.5 when clean, less in noise."""
         pooled = self.network.pool(speech, narrowband=self.narrowband)
@@ -102,9 +107,7 @@ class Background:
 
     def hears_voice(self, speech: Speech) -> bool:
         """Whether a window is a person speaking, and not music, tones or a noise that comes and goes."""
-        arrays = self._bands[speech.narrowband].arrays
-        pooled = self.network.pool(speech, narrowband=speech.narrowband)
-        return bool(pooled @ arrays["voice_weights"] + arrays["voice_offset"] > 0)
+        return self._bands[speech.narrowband].voice_odds(speech) > 0
 
     def to_bytes(self) -> bytes:
         packed = pack(self.arrays | {"fingerprint": np.array(self.fingerprint)})

@@ -17,6 +17,8 @@ CLARITY_EXPONENT = 0.3
 """Noise and echo shrink all scores. Undoing this much of it keeps strangers' highest scores level."""
 ORDINARY_LIKENESS, CROWDING = 0.05, 4.0
 """Between unrelated background speakers; and how much scores swell for each unit of likeness above that."""
+SURE_VOICE_ODDS = 5.0
+"""Under this, scores shrink: an engine that passes for a voice must not match someone enrolled beside it."""
 BLOCK_SPEAKERS = 64
 UNPACKED_SPEAKERS = 1024
 """Up to this many speakers' weights are kept as floats between probes; the rest stay at a quarter of the memory."""
@@ -53,7 +55,8 @@ class AdaptedMixture(Classifier):
             raw = np.concatenate([block.astype(np.float32, copy=False) @ statistics for block in blocks]) * steps
             probe_mean, probe_spread = _closest(cohort @ statistics)
             both = (raw - speaker_means) / speaker_spreads + (raw - probe_mean) / probe_spread
-            return both / (2 * swell * self.band.clarity(speech) ** CLARITY_EXPONENT)
+            belief = min(max(self.band.voice_odds(speech) / SURE_VOICE_ODDS, 0.1), 1)
+            return both * belief / (2 * swell * self.band.clarity(speech) ** CLARITY_EXPONENT)
 
         return score
 

@@ -36,8 +36,8 @@ MOST_WINDOWS = 36
 """Up to three minutes of a speaker's speech are embedded."""
 DISGUISE_SPEEDS = (0.75, 1.33)
 DISGUISED_WINDOWS = 2
-CAUTIOUS = Calibration.linear(midpoint=1 / 3, slope=20, crowd=0.5)
-"""For an unmeasured encoder: even odds a third of the way from a disguised voice to a perfect match."""
+CAUTIOUS = Calibration.linear(midpoint=0.39, slope=20, crowd=0.5)
+"""For an unmeasured encoder: even odds two fifths of the way from a disguised voice to a perfect match."""
 SPACE_KEYS = {False: "space", True: "telephone_space"}
 
 

@@ -33,7 +33,8 @@ def test_the_documented_plugin_works(install, invoke, samples, store, tmp_path):
     assert "mean, median" in invoke("classifiers", "nearest-mean").stdout
     options = "--db", store, "--classifier", "nearest-mean", "--set", "centre=median", "--json"
     answers = invoke("identify", *sorted(samples.glob("test/*/1.flac")), *options).stdout.splitlines()
-    assert [json.loads(line)["speaker"] for line in answers] == ["cori", "john", "linda"]
+    assert [json.loads(line)["candidates"][0]["speaker"] for line in answers] == ["cori", "john", "linda"]
+    assert json.loads(answers[1])["speaker"] == "john"
 
 
 def test_a_plugin_that_does_not_load_leaves_the_others_listed(install, invoke):

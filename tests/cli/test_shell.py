@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 from speakerid.cli import COMMANDS
+from speakerid.executors import AHEAD
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes, locales and terminals")
 MODULES_AFTER = """
@@ -54,7 +55,7 @@ def test_audio_from_a_pipe(samples, store, spawn):
 @posix
 def test_answers_stream_from_a_list_that_has_not_ended_until_the_reader_leaves(samples, store, spawn):
     process = spawn("identify", "--files-from", "-", "--json", "--jobs", 2, "--db", store, stdin=subprocess.PIPE)
-    lines = f"{samples / 'test/john/1.flac'}\n" * 17
+    lines = f"{samples / 'test/john/1.flac'}\n" * (2 * AHEAD + 1)
     print(lines, file=process.stdin, flush=True)
     assert json.loads(process.stdout.readline())["speaker"] == "john"
     process.stdout.close()
