@@ -12,6 +12,8 @@ from speakerid.classifiers.base import Classifier, Scorer
 from speakerid.features.speech import Speech
 
 JUDGED_SECONDS = 2.0
+AS_CLOSE = 0.05
+"""On one microphone many voices are alike, so another speaker must also be about as close as the recording's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +78,7 @@ def doubts(
         likeness = prints @ impression.voiceprint
         likeness[own] = -1
         closest = int(likeness.argmax())
-        if likeness[closest] > alike_above:
+        if likeness[closest] > max(alike_above, (impression.own_likeness or 0) - AS_CLOSE):
             yield f"{impression.file}: sounds like {names[closest]!r}, who is already enrolled; check who speaks in it"
         elif impression.own_likeness is not None and impression.own_likeness < unlike_below:
             yield f"{impression.file}: sounds unlike the other recordings of {name!r}; check who speaks in it"

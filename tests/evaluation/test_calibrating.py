@@ -92,4 +92,4 @@ def test_it_keeps_strangers_out_on_one_real_microphone(data):
     with Recognizer() as recognizer:
         recognizer.enroll_corpus(data / "speech/studio/enroll")
         after = calibrate(recognizer, data / "speech/studio/one-microphone").after
-    assert after.strangers < 0.12 and after.named > 0.8
+    assert after.strangers < 0.05 and after.named > 0.7
