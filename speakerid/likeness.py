@@ -7,9 +7,9 @@ import numpy as np
 
 from speakerid.arrays import Arrays, Floats
 from speakerid.background.model import Background
-from speakerid.background.network import unit
 from speakerid.classifiers.base import Classifier, Scorer
 from speakerid.features.speech import Speech
+from speakerid.learning.tables import unit
 
 JUDGED_SECONDS = 2.0
 AS_CLOSE = 0.05

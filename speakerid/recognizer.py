@@ -95,10 +95,10 @@ class Recognizer:
         self, corpus: Corpus | str | os.PathLike[str], *, channel: int | None = None, skip_bad: bool = False
     ) -> list[Enrollment]:
         """Enroll every speaker of a corpus, from its training part if it has one. All or nothing."""
-        from speakerid.corpus import Corpus, read_corpus
+        from speakerid.corpus import as_corpus
         from speakerid.intake import Request
 
-        corpus = corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
+        corpus = as_corpus(corpus)
         sources: dict[str, list[Source]] = defaultdict(list)
         for recording in [each for each in corpus.recordings if each.split == "train"] or corpus.recordings:
             sources[clean_name(recording.speaker)].append(recording.source)

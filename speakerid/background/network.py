@@ -7,6 +7,7 @@ import numpy as np
 from speakerid.arrays import Arrays, Floats
 from speakerid.features.mfcc import log_mel
 from speakerid.features.speech import TELEPHONE_BANDS, Speech
+from speakerid.learning.tables import unit
 
 MEAN_SHARE = 0.3
 VARIANCE_FLOOR = 1e-4
@@ -87,8 +88,3 @@ def mean_and_deviation(rows: Floats) -> tuple[Floats, Floats]:
     average = np.full(len(rows), 1 / len(rows), rows.dtype)
     mean = average @ rows
     return mean, np.sqrt(np.abs(average @ np.square(rows) - mean * mean) + VARIANCE_FLOOR)
-
-
-def unit(vectors: Floats) -> Floats:
-    """Each vector along the last axis at length 1."""
-    return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-30)[..., None]

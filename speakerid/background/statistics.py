@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from speakerid.arrays import Floats, Ints
-from speakerid.background.network import unit
 from speakerid.learning.mixture import Mixture
+from speakerid.learning.tables import unit
 
 RELEVANCE = 0.05
 """MAP adaptation's relevance factor, as a share of the frames, so that short and long speech adapt alike."""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from speakerid.arrays import Arrays, Floats
-from speakerid.background.network import unit
 from speakerid.background.quantised import quantise
 from speakerid.classifiers.base import Classifier, Scorer
 from speakerid.features.speech import Speech
+from speakerid.learning.tables import unit
 from speakerid.settings import CAUTIOUS_THRESHOLD
 
 CLOSEST_SHARE = 0.5

@@ -17,10 +17,11 @@ from speakerid.background.model import Background
 from speakerid.classifiers.base import Classifier, Scorer, Setting, Value
 from speakerid.decision.calibration import Calibration
 from speakerid.features.download import settle
-from speakerid.features.encoder import Encoder, open_encoder, unit
+from speakerid.features.encoder import Encoder, open_encoder
 from speakerid.features.filterbank import LENGTH_SAMPLES, STEP_SAMPLES
 from speakerid.features.mfcc import BAND_HERTZ
 from speakerid.features.speech import Speech
+from speakerid.learning.tables import unit
 from speakerid.settings import HOP_SAMPLES, SAMPLE_RATE
 
 DEFAULT_ENCODER = "Wespeaker/wespeaker-voxceleb-resnet34-LM:voxceleb_resnet34_LM.onnx"

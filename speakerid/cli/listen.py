@@ -1,8 +1,7 @@
 from __future__ import annotations
 
-import signal
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, BinaryIO, cast
 
 import click
@@ -19,6 +18,7 @@ from speakerid.cli.options import (
 from speakerid.cli.output import note, percent, print_json, print_table, say
 from speakerid.cli.record import device_option
 from speakerid.cli.timeline import CONVERSATION, print_talk_time
+from speakerid.interrupts import uninterrupted
 from speakerid.settings import MAX_CHANNELS, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from speakerid.timeline.turns import clock
 
@@ -111,7 +111,7 @@ def _follow(feed: Feed, stream: TurnStream, display: _Display) -> None:
     try:
         with suppress(KeyboardInterrupt):
             for chunk in feed.chunks:
-                with _interrupt_afterwards():
+                with uninterrupted():  # A stream stopped halfway through a chunk could not be finished.
                     display.add(stream.push(chunk))
                     display.show(stream.guess())
     finally:
@@ -120,19 +120,6 @@ def _follow(feed: Feed, stream: TurnStream, display: _Display) -> None:
             display.close()
     if not display.turns:
         note("No speech was heard.")
-
-
-@contextmanager
-def _interrupt_afterwards() -> Iterator[None]:
-    """Holds Ctrl-C back, as a stream that is stopped halfway through a chunk could not be finished."""
-    caught = []
-    before = signal.signal(signal.SIGINT, lambda number, frame: caught.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
-    if caught:
-        signal.raise_signal(signal.SIGINT)
 
 
 class _Display:

@@ -32,6 +32,10 @@ def read_corpus(path: str | os.PathLike[str], *, pattern: str | None = None) -> 
         raise CorpusError(f"{path}: cannot be read ({error.strerror}); check the path") from None
 
 
+def as_corpus(corpus: Corpus | str | os.PathLike[str]) -> Corpus:
+    return corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
+
+
 def _read_folder(path: str) -> Corpus:
     folder = Path(path)
     if (folder / EXPORT_TABLE).is_file():

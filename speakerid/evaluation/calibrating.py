@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from speakerid.choice import choose
-from speakerid.corpus import Corpus
+from speakerid.corpus import Corpus, as_corpus
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.fitting import STRANGER, Case
 from speakerid.errors import CorpusError
 from speakerid.evaluation.conditions import CLEAN
 from speakerid.evaluation.hearing import Panel
-from speakerid.evaluation.identification import as_corpus
 from speakerid.evaluation.plan import Plan
 from speakerid.evaluation.refitting import Probe, count_known, cross_validated, error_rates, refit, sampled
 from speakerid.evaluation.results import OpenSet

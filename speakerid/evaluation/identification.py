@@ -11,7 +11,7 @@ import numpy as np
 
 from speakerid.arrays import Floats
 from speakerid.classifiers.base import Value
-from speakerid.corpus import Corpus, read_corpus
+from speakerid.corpus import Corpus, as_corpus
 from speakerid.decision.bayes import prior_probabilities
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.evidence import Evidence
@@ -60,10 +60,6 @@ def evaluate(
     for fold in split.folds:
         ledger.run(fold)
     return ledger.evaluation()
-
-
-def as_corpus(corpus: Corpus | str | os.PathLike[str]) -> Corpus:
-    return corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
 
 
 def threshold_score(policy: Policy, calibration: Calibration, enrolled: int) -> float:

@@ -17,6 +17,7 @@ from speakerid.arrays import Floats, Ints
 from speakerid.errors import ModelError
 from speakerid.features.download import locate
 from speakerid.features.filterbank import BANDS, THREE_D_SPEAKER, WESPEAKER, FrontEnd
+from speakerid.learning.tables import unit
 from speakerid.settings import SAMPLE_RATE
 
 EXTRA_MODULES = ("onnxruntime", "onnx", "huggingface_hub")
@@ -103,10 +104,6 @@ class Network:
         if vector.ndim != 1 or not np.isfinite(vector).all():
             raise ModelError(f"{self._location}: does not give a vector of finite numbers; use another encoder")
         return unit(vector.astype(np.float32))
-
-
-def unit(vector: Floats) -> Floats:
-    return vector / max(float(np.linalg.norm(vector)), 1e-20)
 
 
 def _runtime() -> Any:

@@ -131,3 +131,8 @@ def hold_out(labels: Ints, share: float, random: np.random.Generator) -> tuple[I
     ranks = np.arange(len(labels)) - np.repeat(counts.cumsum() - counts, counts)
     held = ranks < np.repeat((share * counts).astype(int), counts)
     return order[~held], order[held]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each vector along the last axis at length 1."""
+    return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-30)[..., None]

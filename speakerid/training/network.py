@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from speakerid.arrays import Floats, Ints
-from speakerid.background.network import Layer, VoiceNetwork, convolve, mean_and_deviation, network_input, unit
+from speakerid.background.network import Layer, VoiceNetwork, convolve, mean_and_deviation, network_input
 from speakerid.features.mfcc import BANDS
 from speakerid.learning.optimisers import Adam, Muon
-from speakerid.learning.tables import log_softmax
+from speakerid.learning.tables import log_softmax, unit
 from speakerid.progress import Progress, tracked
 from speakerid.training.augment import Augmenter
 from speakerid.training.material import CROP_FRAMES, Voice

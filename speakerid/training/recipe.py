@@ -11,7 +11,7 @@ from speakerid.arrays import Arrays, Floats
 from speakerid.background.model import BAND_PREFIXES, Background
 from speakerid.background.network import VoiceNetwork
 from speakerid.classifiers import find_classifier
-from speakerid.corpus import Corpus, Recording, read_corpus
+from speakerid.corpus import Corpus, Recording, as_corpus
 from speakerid.decision.fitting import fit_calibration
 from speakerid.errors import CorpusError, ModelError, SettingError
 from speakerid.executors import single_threaded_blas
@@ -46,7 +46,7 @@ def train_background(
     if seed < 0 or (steps is not None and steps < 1):
         raise SettingError(f"seed {seed} with {steps} steps cannot be used; give a seed from 0 and steps from 1")
     _check_writable(Path(output))
-    training, held_out = split_speakers(corpus if isinstance(corpus, Corpus) else read_corpus(corpus), seed=seed)
+    training, held_out = split_speakers(as_corpus(corpus), seed=seed)
     for_material, for_network, for_rest = np.random.default_rng(seed).spawn(3)
     with single_threaded_blas():
         surroundings = read_surroundings(noise, rooms, for_material)
