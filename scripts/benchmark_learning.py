@@ -24,11 +24,11 @@ from speakerid.audio.decode import read_blocks
 from speakerid.audio.files import AudioFiles
 from speakerid.background.model import load_background
 from speakerid.classifiers.reduction import Reduction, reduction_options
+from speakerid.features.windows import listen
 from speakerid.learning.boosting import fit_adaboost
 from speakerid.learning.kmeans import fit_kmeans
 from speakerid.learning.mixture import fit_mixture
 from speakerid.learning.network import fit_network
-from speakerid.listening import listen
 
 MAX_SPEAKERS = 40
 FRAMES_PER_SPEAKER = 1500

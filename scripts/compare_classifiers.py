@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 
 from speakerid import Policy, Recognizer
+from speakerid._support.threads import single_threaded_blas
 from speakerid.audio.decode import read_blocks
 from speakerid.background.model import load_background
 from speakerid.classifiers import BUILT_IN
 from speakerid.decision.judge import Judge
-from speakerid.executors import single_threaded_blas
-from speakerid.listening import listen
+from speakerid.features.windows import listen
 
 OPEN_SET_CONDITION = "same-chapter"
 

@@ -13,16 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
+from speakerid._support.threads import single_threaded_blas
 from speakerid.background.model import load_background
+from speakerid.background.training.material import read_surroundings
+from speakerid.background.training.recipe import read_held_out, split_speakers
+from speakerid.background.training.trials import Scene, play, stage, stores
 from speakerid.classifiers import BUILT_IN, find_classifier
 from speakerid.classifiers.frames import FrameClassifier
 from speakerid.corpus import read_corpus
 from speakerid.decision.calibration import BUNDLED_FILE, UNMEASURED, Calibration
 from speakerid.decision.fitting import STRANGER, fit_calibration
-from speakerid.executors import single_threaded_blas
-from speakerid.training.material import read_surroundings
-from speakerid.training.recipe import read_held_out, split_speakers
-from speakerid.training.trials import Scene, play, stage, stores
 
 GROUP_SPEAKERS = 40
 MOST_STRANGERS_NAMED, LEAST_ENROLLED_NAMED = 0.04, 0.85

@@ -16,6 +16,9 @@ import numpy as np
 
 from speakerid.audio.degrade import add_noise, reverberate
 from speakerid.background.model import load_background
+from speakerid.background.training.material import read_sittings, read_surroundings
+from speakerid.background.training.recipe import read_held_out, split_speakers
+from speakerid.background.training.trials import Scene, play, stage, stores
 from speakerid.classifiers.neural import MEASURED_FILE, SPACE_KEYS, Neural, Space
 from speakerid.corpus import read_corpus
 from speakerid.decision.evidence import gather
@@ -23,11 +26,8 @@ from speakerid.decision.fitting import STRANGER, Case, fit_calibration
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
 from speakerid.features.speech import extract_speech
-from speakerid.listening import listen
+from speakerid.features.windows import listen
 from speakerid.settings import MIN_SPEECH_SECONDS, SAMPLE_RATE
-from speakerid.training.material import read_sittings, read_surroundings
-from speakerid.training.recipe import read_held_out, split_speakers
-from speakerid.training.trials import Scene, play, stage, stores
 
 SPACE_SPEAKERS = 400
 SPACE_SAMPLES = 3 * SAMPLE_RATE

@@ -11,14 +11,14 @@ import argparse
 
 import numpy as np
 
+from speakerid._support.threads import single_threaded_blas
 from speakerid.background.model import load_background
+from speakerid.background.training.recipe import read_held_out, split_speakers
 from speakerid.classifiers import BUILT_IN, find_classifier
 from speakerid.classifiers.frames import HEAD_START_FRAMES, FrameClassifier
 from speakerid.corpus import read_corpus
-from speakerid.executors import single_threaded_blas
-from speakerid.listening import listen
+from speakerid.features.windows import listen
 from speakerid.settings import SAMPLE_RATE
-from speakerid.training.recipe import read_held_out, split_speakers
 
 LONG_SAMPLES = 40 * SAMPLE_RATE
 MOST_SPEAKERS = 24

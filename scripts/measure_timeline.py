@@ -27,10 +27,10 @@ from threadpoolctl import threadpool_limits
 
 from speakerid import Recognizer
 from speakerid.audio.decode import load
+from speakerid.audio.microphone import CHUNK_SECONDS
 from speakerid.settings import SAMPLE_RATE, UNKNOWN
 from speakerid.timeline import Turn, TurnStream, find_turns
 from speakerid.timeline.formats import rttm
-from speakerid.timeline.live import CHUNK_SECONDS
 
 CLIPS_A_READER = 20
 ENROLLED = 4

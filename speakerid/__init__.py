@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from speakerid.background.training import train_background as train_background
     from speakerid.corpus import read_corpus as read_corpus
     from speakerid.corpus import read_labels as read_labels
     from speakerid.decision.policy import Policy as Policy
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from speakerid.timeline import Turn as Turn
     from speakerid.timeline import TurnStream as TurnStream
     from speakerid.timeline import find_turns as find_turns
-    from speakerid.training import train_background as train_background
 
 # Each name is imported when it is first used, so that the command line starts quickly.
 _HOMES = {
@@ -43,7 +43,7 @@ _HOMES = {
     "find_turns": "timeline",
     "read_corpus": "corpus",
     "read_labels": "corpus",
-    "train_background": "training",
+    "train_background": "background.training",
 }
 __all__ = list(_HOMES)
 

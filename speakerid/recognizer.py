@@ -9,21 +9,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
+from speakerid._support.names import clean_name
+from speakerid._support.progress import Progress
+from speakerid._support.threads import Executor, Threads
 from speakerid.audio.decode import read_blocks
 from speakerid.audio.files import AudioFiles
-from speakerid.choice import Choice, choose
 from speakerid.classifiers.base import Value
 from speakerid.decision.calibration import Calibration
+from speakerid.decision.configuration import Configuration, configure
+from speakerid.decision.gallery import Gallery
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
+from speakerid.enrollment.models import Models
+from speakerid.enrollment.reservoir import is_telephone_only
 from speakerid.errors import AudioError, SpeakerIdError, StoreError
-from speakerid.executors import Executor, Threads
-from speakerid.gallery import Gallery
-from speakerid.models import Models
-from speakerid.names import clean_name
-from speakerid.progress import Progress
 from speakerid.results import Enrollment, Identification, Speaker, StoredRecording
-from speakerid.sample import is_telephone_only
 from speakerid.settings import DEFAULT_TOP
 from speakerid.sources import Source, describe, each_source
 from speakerid.store import speakers
@@ -31,7 +31,7 @@ from speakerid.store.database import Database
 
 if TYPE_CHECKING:
     from speakerid.corpus import Corpus
-    from speakerid.intake import Request
+    from speakerid.enrollment.reading import Request
 
 DEFAULT_POLICY = Policy()
 PREPARED_SPEAKERS = 300
@@ -84,7 +84,7 @@ class Recognizer:
         skip_bad: bool = False,
     ) -> Enrollment:
         """Add one or more recordings, or folders of them, to a speaker who may be new. All or nothing."""
-        from speakerid.intake import Request
+        from speakerid.enrollment.reading import Request
 
         given = list(each_source(sources))
         found = list(files := AudioFiles(given))
@@ -96,7 +96,7 @@ class Recognizer:
     ) -> list[Enrollment]:
         """Enroll every speaker of a corpus, from its training part if it has one. All or nothing."""
         from speakerid.corpus import as_corpus
-        from speakerid.intake import Request
+        from speakerid.enrollment.reading import Request
 
         corpus = as_corpus(corpus)
         sources: dict[str, list[Source]] = defaultdict(list)
@@ -196,25 +196,25 @@ class Recognizer:
 
     def export(self, folder: str | os.PathLike[str]) -> int:
         """Write a corpus that `enroll_corpus` takes back with the same names and answers. Counts the files."""
-        from speakerid.export import export
+        from speakerid.store.export import export
 
         self._require_speakers(self.speakers())
         return export(self._models, folder)
 
-    def choice(self) -> Choice:
+    def configuration(self) -> Configuration:
         """The classifier, settings, background and calibration in force."""
         with self._database.reading() as store:
             preferences = speakers.preferences(store)
-        return choose(preferences, *self._given)
+        return configure(preferences, *self._given)
 
     def remarks(self) -> list[str]:
         """What the classifier has to tell about its model, such as the features it kept."""
-        return self.choice().classifiers[False].remarks(lambda: self.gallery().model())
+        return self.configuration().classifiers[False].remarks(lambda: self.gallery().model())
 
     def save_calibration(self, calibration: Calibration | None) -> None:
         """Use this calibration with the present classifier from now on; None returns to the bundled one."""
         self._require_store()
-        key = self.choice().calibration_key
+        key = self.configuration().calibration_key
         with self._database.writing() as store:
             speakers.prefer(store, key, calibration and calibration.weights)
 
@@ -225,7 +225,7 @@ class Recognizer:
             with self._database.reading() as store:
                 members = speakers.roster(store)
             self._require_speakers(members)
-            choice, models = self.choice(), self._models
+            choice, models = self.configuration(), self._models
             gallery = Gallery(
                 [member.name for member in members],
                 [is_telephone_only(member.speech_seconds, member.wideband_seconds) for member in members],
@@ -239,11 +239,11 @@ class Recognizer:
     def _enroll(
         self, requests: Sequence[Request], sample_rate: int | None, channel: int | None, skip_bad: bool
     ) -> list[Enrollment]:
-        from speakerid.enrollment import enroll
-        from speakerid.intake import Method
-        from speakerid.likeness import Voiceprints
+        from speakerid.enrollment.commit import enroll
+        from speakerid.enrollment.label_check import Voiceprints
+        from speakerid.enrollment.reading import Method
 
-        choice = self.choice()
+        choice = self.configuration()
         voiceprints = Voiceprints({}, choice.classifiers[False].background, narrowband=False)
         method = Method(list(choice.classifiers.values()), voiceprints, sample_rate, channel)
         results = enroll(requests, method, self._models, choice.to_remember, skip_bad=skip_bad)

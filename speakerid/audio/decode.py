@@ -8,7 +8,7 @@ from numbers import Integral
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.audio.levels import gain_for, tamed
 from speakerid.audio.mixdown import Mixdown
 from speakerid.audio.opening import open_reader

@@ -4,7 +4,7 @@ from __future__ import annotations  # Spares `identify` the import of numpy.rand
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.settings import SAMPLE_RATE
 
 TELEPHONE_HZ = (300.0, 3400.0)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 
 # A float recording may pass full scale by this much and still be taken at its word.
 HEADROOM = 16.0

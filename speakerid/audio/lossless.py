@@ -11,9 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 import soundfile
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
+from speakerid._support.interrupts import uninterrupted
 from speakerid.audio.pieces import PIECE_SAMPLES
-from speakerid.interrupts import uninterrupted
 from speakerid.settings import SAMPLE_RATE
 
 FULL_SCALE = 32768

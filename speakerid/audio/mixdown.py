@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 
 # Adding a channel this opposed to another costs 3 dB. The parties of a call are near zero.
 OPPOSED_CORRELATION = -0.5

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.settings import SAMPLE_RATE
 
 PIECE_SAMPLES = 30 * SAMPLE_RATE

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.errors import AudioError
 from speakerid.settings import MAX_CHANNELS, MAX_FILE_HOURS, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 

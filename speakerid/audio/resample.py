@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.errors import SettingError
 from speakerid.settings import MAX_SAMPLE_RATE, MIN_SAMPLE_RATE, SAMPLE_RATE
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from speakerid.arrays import Bools, Floats
+from speakerid._support.arrays import Bools, Floats
 from speakerid.settings import FRAME_SAMPLES, HOP_SAMPLES
 
 MARGIN_SAMPLES = (FRAME_SAMPLES - HOP_SAMPLES) // 2

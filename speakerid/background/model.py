@@ -8,15 +8,15 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats
-from speakerid.background.network import VoiceNetwork
+from speakerid._support.arrays import Arrays, Floats
+from speakerid._support.packing import pack, restore, section, unpack
 from speakerid.background.quantised import dequantise
 from speakerid.background.statistics import voice_statistics
+from speakerid.background.tdnn import TDNN
 from speakerid.errors import ModelError
 from speakerid.features.speech import Speech, cepstral_features
 from speakerid.learning.mixture import Mixture
 from speakerid.learning.pca import Projection
-from speakerid.packing import pack, restore, section, unpack
 
 BUNDLED_FILE = os.path.join(os.path.dirname(__file__), "bundled.model")  # noqa: PTH118, PTH120
 MAGIC = b"speakerid bg v1\n"
@@ -27,7 +27,7 @@ BAND_PREFIXES = {False: "wide.", True: "narrow."}
 class Band:
     """The background as heard in one frequency band: the whole, or the telephone's."""
 
-    def __init__(self, arrays: Arrays, network: VoiceNetwork, *, narrowband: bool) -> None:
+    def __init__(self, arrays: Arrays, network: TDNN, *, narrowband: bool) -> None:
         self.arrays, self.network, self.narrowband = arrays, network, narrowband
 
     @cached_property
@@ -93,7 +93,7 @@ class Background:
     def __init__(self, arrays: Arrays, path: str | None = None) -> None:
         self.arrays, self.path = arrays, path
         self.fingerprint = str(arrays["fingerprint"]) if "fingerprint" in arrays else _digest(arrays)
-        self.network = VoiceNetwork.from_arrays(section(arrays, "network."))
+        self.network = TDNN.from_arrays(section(arrays, "network."))
         self._bands = {
             narrowband: Band(section(arrays, prefix), self.network, narrowband=narrowband)
             for narrowband, prefix in BAND_PREFIXES.items()

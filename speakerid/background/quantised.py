@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats
+from speakerid._support.arrays import Arrays, Floats
 
 
 def quantise(rows: Floats, name: str) -> Arrays:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.learning.mixture import Mixture
 from speakerid.learning.tables import unit
 

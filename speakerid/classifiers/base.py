@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
-from speakerid.arrays import Arrays, Floats
+from speakerid._support.arrays import Arrays, Floats
 from speakerid.background.model import Background
 from speakerid.decision.calibration import Calibration, bundled_calibration
 from speakerid.errors import SettingError

@@ -6,7 +6,7 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats, Ints
+from speakerid._support.arrays import Arrays, Floats, Ints
 from speakerid.background.model import Background
 from speakerid.background.quantised import dequantise, quantise
 from speakerid.classifiers.base import Classifier, Scorer, Setting, Value

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats
+from speakerid._support.arrays import Arrays, Floats
+from speakerid._support.packing import restore
 from speakerid.classifiers.base import Setting
 from speakerid.classifiers.frames import FrameScorer
 from speakerid.classifiers.ranges import Range
@@ -13,7 +14,6 @@ from speakerid.classifiers.reduction import reduction_options
 from speakerid.classifiers.separate import SeparateClassifier
 from speakerid.learning.gaussian import fit_gaussian
 from speakerid.learning.mixture import MixtureStack
-from speakerid.packing import restore
 
 VARIANCE_FLOOR = 1e-3
 """High enough that a covariance stays positive definite in float32."""

@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats
+from speakerid._support.arrays import Arrays, Floats
+from speakerid._support.packing import restore
 from speakerid.classifiers.base import Setting
 from speakerid.classifiers.frames import FrameScorer
 from speakerid.classifiers.ranges import Range
@@ -14,7 +15,6 @@ from speakerid.classifiers.reduction import reduction_options
 from speakerid.classifiers.separate import SeparateClassifier
 from speakerid.features.speech import Speech
 from speakerid.learning.mixture import COVARIANCES, MixtureStack, fit_mixture
-from speakerid.packing import restore
 
 COMPONENT_FRAMES = {"diagonal": 40, "full": 300}
 """The frames that a component needs; with little speech there are fewer components."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats
+from speakerid._support.arrays import Arrays, Floats
 from speakerid.background.quantised import quantise
 from speakerid.classifiers.base import Classifier, Scorer
 from speakerid.features.speech import Speech

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from speakerid.arrays import Arrays, Floats, Ints
+from speakerid._support.arrays import Arrays, Floats, Ints
+from speakerid._support.packing import flatten
 from speakerid.classifiers.base import Setting
 from speakerid.classifiers.polynomial import DEGREE, PolynomialClassifier
 from speakerid.classifiers.ranges import Range
 from speakerid.classifiers.reduction import reduction_options
 from speakerid.learning.logistic import SOLVERS, fit_logistic
 from speakerid.learning.tables import balanced_weights
-from speakerid.packing import flatten
 
 
 class Logistic(PolynomialClassifier):

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from speakerid.arrays import Arrays, Floats, Ints
+from speakerid._support.arrays import Arrays, Floats, Ints
+from speakerid._support.packing import flatten, restore
 from speakerid.classifiers.base import Setting
 from speakerid.classifiers.frames import FrameClassifier, FrameScorer
 from speakerid.classifiers.ranges import Counts, Range
 from speakerid.classifiers.reduction import reduction_options
 from speakerid.learning.network import ACTIVATIONS, SOLVERS, Network, fit_network
 from speakerid.learning.tables import balanced_weights
-from speakerid.packing import flatten, restore
 
 INPUT_NOISE = 0.2
 """Less than the network's default: much of a voice lies in its variances, which noise hides."""

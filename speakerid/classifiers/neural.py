@@ -11,13 +11,13 @@ from typing import Any, ClassVar
 import numpy as np
 import soxr
 
-from speakerid.arrays import Arrays, Floats
+from speakerid._support.arrays import Arrays, Floats
 from speakerid.audio.degrade import telephone
 from speakerid.background.model import Background
 from speakerid.classifiers.base import Classifier, Scorer, Setting, Value
 from speakerid.decision.calibration import Calibration
-from speakerid.features.download import settle
-from speakerid.features.encoder import Encoder, open_encoder
+from speakerid.embedding.encoder import Encoder, open_encoder
+from speakerid.embedding.hub import settle
 from speakerid.features.filterbank import LENGTH_SAMPLES, STEP_SAMPLES
 from speakerid.features.mfcc import BAND_HERTZ
 from speakerid.features.speech import Speech

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from speakerid.arrays import Arrays
+from speakerid._support.arrays import Arrays
+from speakerid._support.packing import restore
 from speakerid.background.model import Background
 from speakerid.classifiers.base import Value
 from speakerid.classifiers.frames import FrameClassifier, FrameScorer
 from speakerid.classifiers.ranges import Range
 from speakerid.learning.linear import LinearModel
 from speakerid.learning.polynomial import count_terms
-from speakerid.packing import restore
 
 DEGREE = Range(2, "Of the polynomial features; 1 is linear", least=1, most=5)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.background.model import Band
 from speakerid.classifiers.base import Setting, Value
 from speakerid.classifiers.ranges import CountOrShare

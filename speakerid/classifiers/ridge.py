@@ -5,14 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats, Ints
+from speakerid._support.arrays import Arrays, Floats, Ints
+from speakerid._support.packing import flatten
 from speakerid.classifiers.base import Setting
 from speakerid.classifiers.polynomial import DEGREE, PolynomialClassifier
 from speakerid.classifiers.ranges import Range
 from speakerid.classifiers.reduction import reduction_options
 from speakerid.learning.ridge import SOLVERS, fit_ridge
 from speakerid.learning.tables import balanced_weights
-from speakerid.packing import flatten
 
 
 class Ridge(PolynomialClassifier):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats, Ints
+from speakerid._support.arrays import Arrays, Floats, Ints
 from speakerid.classifiers.frames import FrameClassifier
 from speakerid.classifiers.voices import count_voices
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.background.model import Band
 from speakerid.background.quantised import dequantise
 

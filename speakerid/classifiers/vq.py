@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from speakerid.arrays import Arrays, Floats
+from speakerid._support.arrays import Arrays, Floats
 from speakerid.classifiers.base import Setting
 from speakerid.classifiers.frames import FrameScorer
 from speakerid.classifiers.ranges import Range

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from speakerid._support.progress import Progress
 from speakerid.cli.options import with_standard_input
 from speakerid.cli.output import note_skipped
 from speakerid.errors import AudioError
-from speakerid.progress import Progress
 
 if TYPE_CHECKING:
     from speakerid.results import Identification

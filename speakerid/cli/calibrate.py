@@ -62,7 +62,7 @@ def command(
 def _reset(method: Method, db: str, *, as_json: bool) -> None:
     with method.open(db) as (recognizer, _):
         recognizer.save_calibration(None)
-        name = recognizer.choice().name
+        name = recognizer.configuration().name
     if as_json:
         print_json({"classifier": name, "calibration": None})
     else:
@@ -70,7 +70,7 @@ def _reset(method: Method, db: str, *, as_json: bool) -> None:
 
 
 def _print(result: Recalibration, db: str) -> None:
-    from speakerid.evaluation.wording import SPLITS, share
+    from speakerid.evaluation.report.wording import SPLITS, share
 
     strangers = f", {result.stranger_recordings:,} of them strangers'" if result.stranger_recordings else ""
     say(f"Calibrated {result.classifier} in {db} on {counted(result.recordings, 'recording')}{strangers}.")

@@ -130,7 +130,7 @@ def _check_outputs(report: str | None, scores: str | None, *, inputs: tuple[str 
 
 
 def _print(evaluation: Evaluation, *, as_json: bool) -> None:
-    from speakerid.evaluation import wording
+    from speakerid.evaluation.report import wording
     from speakerid.evaluation.writing import as_fields
 
     if as_json:

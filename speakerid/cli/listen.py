@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 import click
 
+from speakerid._support.interrupts import uninterrupted
 from speakerid.cli.options import (
     Method,
     channel_option,
@@ -18,14 +19,13 @@ from speakerid.cli.options import (
 from speakerid.cli.output import note, percent, print_json, print_table, say
 from speakerid.cli.record import device_option
 from speakerid.cli.timeline import CONVERSATION, print_talk_time
-from speakerid.interrupts import uninterrupted
 from speakerid.settings import MAX_CHANNELS, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
 from speakerid.timeline.turns import clock
 
 if TYPE_CHECKING:
+    from speakerid.audio.microphone import Feed
     from speakerid.decision.policy import Policy
     from speakerid.timeline import Guess, Turn, TurnStream
-    from speakerid.timeline.live import Feed
 
 
 @click.command("listen", context_settings=CONVERSATION)
@@ -80,7 +80,7 @@ def command(
 def _feed(
     dash: str | None, device: str | None, rate: int | None, channels: int | None, channel: int | None
 ) -> AbstractContextManager[Feed]:
-    from speakerid.timeline.live import microphone, raw_pcm
+    from speakerid.audio.microphone import microphone, raw_pcm
 
     if dash is None:
         if rate or channels:
@@ -95,7 +95,7 @@ def _feed(
 
 
 def _list_devices(*, as_json: bool) -> None:
-    from speakerid.timeline.live import microphones
+    from speakerid.audio.microphone import microphones
 
     if as_json:
         for number, name in microphones().items():

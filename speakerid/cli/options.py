@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import click
 
+from speakerid._support.progress import Progress
 from speakerid.cli.output import progress_bar
-from speakerid.progress import Progress
 from speakerid.settings import (
     CAUTIOUS_THRESHOLD,
     DEFAULT_CLASSIFIER,
@@ -21,8 +21,8 @@ from speakerid.settings import (
 )
 
 if TYPE_CHECKING:
+    from speakerid._support.threads import Executor
     from speakerid.decision.policy import Policy
-    from speakerid.executors import Executor
     from speakerid.recognizer import Recognizer
     from speakerid.sources import Source
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
-from speakerid.progress import Progress
+from speakerid._support.progress import Progress
 
 PROGRESS_AFTER_SECONDS = 1.0
 REDRAW_SECONDS = 0.1
@@ -49,7 +49,7 @@ def write_line(line: str, output: TextIO | None) -> None:
 def printable(text: str) -> str:
     if text.isprintable():
         return text
-    from speakerid.names import is_unprintable
+    from speakerid._support.names import is_unprintable
 
     return "".join(ascii(character)[1:-1] if is_unprintable(character) else character for character in text)
 

@@ -16,9 +16,9 @@ from speakerid.errors import SettingError
 from speakerid.settings import ENOUGH_SPEECH_SECONDS, FRAME_SECONDS, MODELLED_SPEECH_SECONDS, SAMPLE_RATE
 
 if TYPE_CHECKING:
-    from speakerid.arrays import Floats
+    from speakerid._support.arrays import Floats
+    from speakerid.audio.microphone import Feed
     from speakerid.background.model import Background
-    from speakerid.timeline.live import Feed
 
 METER_RANGE_DB = 60
 BAR_CHARACTERS = 12
@@ -34,14 +34,14 @@ def record_speaker(
     """A WAV file in memory. What could refuse the enrollment is checked first, so that nobody talks in vain."""
     import soundfile
 
-    from speakerid.names import clash, clean_name, name_key
-    from speakerid.timeline.live import microphone
+    from speakerid._support.names import clash, clean_name, name_key
+    from speakerid.audio.microphone import microphone
 
     if not 1 <= seconds <= MODELLED_SPEECH_SECONDS:
         raise SettingError(f"--record is {seconds:g}; give from 1 to {MODELLED_SPEECH_SECONDS:.0f} seconds")
     name, had_seconds = clean_name(name), 0.0
     with method.open(db) as (recognizer, _):
-        background = recognizer.choice().classifiers[False].background
+        background = recognizer.configuration().classifiers[False].background
         for enrolled in recognizer.speakers():
             if enrolled.speaker == name:
                 had_seconds = enrolled.speech_seconds
@@ -69,18 +69,18 @@ def _record(feed: Feed, seconds: float, background: Background, speech_seconds: 
     import numpy as np
 
     from speakerid.audio.resample import Resampler
-    from speakerid.timeline.tape import Tape
+    from speakerid.timeline.buffer import Buffer
 
-    resampler, tape, blocks, left = Resampler(feed.sample_rate), Tape(), [], round(seconds * feed.sample_rate)
+    resampler, buffer, blocks, left = Resampler(feed.sample_rate), Buffer(), [], round(seconds * feed.sample_rate)
     try:
         while left > 0:
             chunk = next(feed.chunks)[:left]
             left -= len(chunk)
             blocks.append(resampler.push(chunk))
-            tape.append(blocks[-1])
-            voiced = (window for window in tape.cut() if window and background.hears_voice(tape.speech(window)))
+            buffer.append(blocks[-1])
+            voiced = (window for window in buffer.cut() if window and background.hears_voice(buffer.speech(window)))
             speech_seconds += sum(map(len, voiced)) * FRAME_SECONDS
-            tape.forget(tape.position)
+            buffer.forget(buffer.position)
             _show(meter(float(np.abs(chunk).max()), speech_seconds, left / feed.sample_rate))
     finally:
         _show("")

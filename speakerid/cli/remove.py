@@ -20,7 +20,7 @@ def command(name: str, recording: int | None, yes: bool, db: str, as_json: bool)
       speakerid remove Ada
       speakerid remove Ada --recording 7 --yes
     """
-    from speakerid.names import clean_name
+    from speakerid._support.names import clean_name
     from speakerid.recognizer import Recognizer
 
     name = clean_name(name)

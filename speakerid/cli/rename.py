@@ -16,7 +16,7 @@ def command(old: str, new: str, db: str, as_json: bool) -> None:
     Example:
       speakerid rename Ada "Ada Lovelace"
     """
-    from speakerid.names import clean_name
+    from speakerid._support.names import clean_name
     from speakerid.recognizer import Recognizer
 
     old, new = clean_name(old), clean_name(new)

@@ -56,7 +56,7 @@ def command(
     if as_json and kind not in (None, "json"):
         raise click.UsageError(f"give --json or --format {kind}, not both")
     if plot is not None:
-        from speakerid.plotting import picture_format
+        from speakerid._support.plotting import picture_format
 
         picture_format(plot)
     with method.open(db) as (recognizer, progress):

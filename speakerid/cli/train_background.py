@@ -30,8 +30,8 @@ def command(
       speakerid train-background calls/ --output calls.model
       speakerid enroll --corpus staff/ --background calls.model
     """
+    from speakerid.background.training import train_background
     from speakerid.corpus import read_corpus
-    from speakerid.training import train_background
 
     listed = read_corpus(corpus, pattern=pattern)
     note_skipped(listed.skipped)

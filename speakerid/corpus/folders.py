@@ -6,8 +6,9 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
+from speakerid._support.names import label
 from speakerid.audio.files import AudioFiles
-from speakerid.corpus.model import SPLITS, Corpus, Recording, collect, label
+from speakerid.corpus.model import SPLITS, Corpus, Recording, collect
 from speakerid.errors import CorpusError
 
 # Published corpora whose paths show which level is the speaker, however deep it lies.

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from speakerid.corpus.model import Recording, label
+from speakerid._support.names import label
+from speakerid.corpus.model import Recording
 from speakerid.corpus.text import Locator, list_lines, quoted
 from speakerid.corpus.times import Times
 from speakerid.errors import CorpusError

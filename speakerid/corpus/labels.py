@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from speakerid.corpus.model import Corpus, Recording, collect, label
+from speakerid._support.names import label
+from speakerid.corpus.model import Corpus, Recording, collect
 from speakerid.corpus.text import list_lines, quoted
 from speakerid.corpus.times import Times
 from speakerid.errors import CorpusError

@@ -13,7 +13,6 @@ SPLITS = {
     **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
 }
 VOXCELEB_SPLITS = {"1": "train", "2": "dev", "3": "test"}
-_NO_BREAK_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,6 @@ class Trial:
     enroll: tuple[str | Clip, ...]
     test: str | Clip
     target: bool
-
-
-def label(text: str) -> str:
-    """A speaker's or group's name, trimmed, and with the accents and spaces that keyboards type."""
-    return unicodedata.normalize("NFC", text).translate(_NO_BREAK_SPACES).strip()
 
 
 def split_named(text: str, where: str) -> str | None:

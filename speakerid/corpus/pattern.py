@@ -2,9 +2,10 @@
 
 import re
 
+from speakerid._support.names import label
 from speakerid.audio.files import has_audio_extension
 from speakerid.corpus.folders import list_audio
-from speakerid.corpus.model import Corpus, Recording, collect, label, split_named
+from speakerid.corpus.model import Corpus, Recording, collect, split_named
 from speakerid.errors import CorpusError, SettingError
 
 KEPT_FIELDS = ("speaker", "group", "split")

@@ -4,8 +4,9 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
+from speakerid._support.names import label
 from speakerid.corpus.kaldi import is_kaldi, read_sources, read_utterances
-from speakerid.corpus.model import Trial, label
+from speakerid.corpus.model import Trial
 from speakerid.corpus.text import Locator, list_lines, quoted
 from speakerid.errors import CorpusError
 from speakerid.sources import Clip

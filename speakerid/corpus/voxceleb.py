@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from speakerid.corpus.model import VOXCELEB_SPLITS, Corpus, Recording, collect, label
+from speakerid._support.names import label
+from speakerid.corpus.model import VOXCELEB_SPLITS, Corpus, Recording, collect
 from speakerid.corpus.text import Locator, list_lines
 from speakerid.errors import CorpusError
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
+from speakerid._support.names import clean_name, not_enrolled
 from speakerid.decision.policy import Policy
 from speakerid.errors import SettingError
-from speakerid.names import clean_name, not_enrolled
 
 
 def prior_probabilities(names: Sequence[str], policy: Policy, *, claimed: int | None = None) -> Floats:

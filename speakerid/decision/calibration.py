@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.settings import DEFAULT_THRESHOLD
 
 BUNDLED_FILE = os.path.join(os.path.dirname(__file__), "calibrations.json")  # noqa: PTH118, PTH120

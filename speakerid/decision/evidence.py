@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.decision.calibration import Calibration
 from speakerid.settings import DEFAULT_THRESHOLD
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.decision.calibration import SLOPE_TERMS, TERMS, Calibration, terms
 
 STORE_SIZES = (1, 2, 3, 5, 8, 12, 16, 24, 32, 64)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from speakerid._support.names import clean_name, not_enrolled
 from speakerid.decision.bayes import posterior_probabilities, prior_probabilities
 from speakerid.decision.evidence import Evidence
 from speakerid.decision.policy import Policy
 from speakerid.errors import SettingError
-from speakerid.names import clean_name, not_enrolled
 from speakerid.results import Candidate, Identification
 from speakerid.settings import DEFAULT_TOP
 

@@ -4,7 +4,7 @@ from speakerid.evaluation.calibrating import Recalibration, calibrate
 from speakerid.evaluation.identification import evaluate
 from speakerid.evaluation.inspection import Inspection, inspect
 from speakerid.evaluation.plan import Plan
-from speakerid.evaluation.report import write_report
+from speakerid.evaluation.report.page import write_report
 from speakerid.evaluation.results import Evaluation, Figures, Result
 from speakerid.evaluation.verification import evaluate_trials
 from speakerid.evaluation.writing import write_scores

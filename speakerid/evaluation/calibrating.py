@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from speakerid.choice import choose
+from speakerid._support.names import name_key
+from speakerid._support.progress import Progress
 from speakerid.corpus import Corpus, as_corpus
 from speakerid.decision.calibration import Calibration
+from speakerid.decision.configuration import configure
 from speakerid.decision.fitting import STRANGER, Case
 from speakerid.errors import CorpusError
 from speakerid.evaluation.conditions import CLEAN
@@ -16,8 +18,6 @@ from speakerid.evaluation.refitting import Probe, count_known, cross_validated, 
 from speakerid.evaluation.results import OpenSet
 from speakerid.evaluation.rounds import Runner
 from speakerid.evaluation.splits import Split, make_split
-from speakerid.names import name_key
-from speakerid.progress import Progress
 from speakerid.recognizer import Recognizer
 from speakerid.sources import describe
 
@@ -54,9 +54,9 @@ def calibrate(
     Speakers who are not enrolled are strangers. A corpus with under four new recordings of enrolled speakers is
     split as `evaluate` would, and stands in for the store. `recognizer.save_calibration(None)` undoes it.
     """
-    corpus, choice, size = as_corpus(corpus), recognizer.choice(), len(recognizer.gallery().names)
+    corpus, choice, size = as_corpus(corpus), recognizer.configuration(), len(recognizer.gallery().names)
     classifier = choice.classifiers[False]
-    bundled = choose({}, choice.name, classifier.settings, classifier.background.path).calibration
+    bundled = configure({}, choice.name, classifier.settings, classifier.background.path).calibration
     runner = Runner([choice], Plan(channel=channel), recognizer.executor, progress)
     probes, split = list(_against_store(runner, recognizer, corpus)), None
     if count_known(probes) < FEWEST_RECORDINGS:

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.audio.decode import read_blocks
 from speakerid.audio.degrade import add_noise, coloured_noise, telephone
 from speakerid.audio.files import AudioFiles

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from speakerid.arrays import Arrays
-from speakerid.choice import Choice
+from speakerid._support.arrays import Arrays
+from speakerid._support.packing import pack, unpack
 from speakerid.classifiers.base import Classifier
+from speakerid.decision.configuration import Configuration
+from speakerid.decision.gallery import Gallery
+from speakerid.enrollment.reservoir import Reservoir, is_telephone_only, seconds_of
 from speakerid.errors import AudioError
 from speakerid.evaluation.plan import Plan
 from speakerid.evaluation.reading import Reading, Stopwatch, first_seconds, unshared
-from speakerid.gallery import Gallery
-from speakerid.packing import pack, unpack
-from speakerid.sample import SpeechSample, is_telephone_only, seconds_of
 from speakerid.settings import SAMPLE_RATE
 from speakerid.sources import Source
 from speakerid.store.speakers import joint_digest
@@ -41,7 +41,7 @@ class Voice:
         return is_telephone_only(self.speech_seconds, self.wideband_seconds)
 
 
-def enroll_voice(shared: tuple[Sequence[Choice], Plan], job: tuple[str, Sequence[Source]]) -> Voice:
+def enroll_voice(shared: tuple[Sequence[Configuration], Plan], job: tuple[str, Sequence[Source]]) -> Voice:
     (methods, plan), (name, sources) = shared, job
     voice, listening = Voice(name), Stopwatch()
     with listening.running():
@@ -54,12 +54,12 @@ def enroll_voice(shared: tuple[Sequence[Choice], Plan], job: tuple[str, Sequence
     return voice
 
 
-def _hear(voice: Voice, sources: Sequence[Source], classifier: Classifier, plan: Plan) -> SpeechSample:
-    sample, left = SpeechSample(classifier.background), plan.enroll_seconds
+def _hear(voice: Voice, sources: Sequence[Source], classifier: Classifier, plan: Plan) -> Reservoir:
+    sample, left = Reservoir(classifier.background), plan.enroll_seconds
     for source in sources if left is None else random.Random(f"{plan.seed} {voice.name}").sample(sources, len(sources)):
         if left is not None and left <= 0:
             break
-        reading, heard = Reading(source, plan.channel, as_stored=True), SpeechSample(classifier.background)
+        reading, heard = Reading(source, plan.channel, as_stored=True), Reservoir(classifier.background)
         seconds = speech_seconds = wideband_seconds = 0.0
         try:
             for piece in first_seconds(reading, left):
@@ -86,7 +86,7 @@ def in_store_order(voices: Sequence[Voice]) -> list[Voice]:
     )
 
 
-def combine(methods: Sequence[Choice], job: tuple[int, bool, Sequence[bytes]]) -> tuple[bytes, float]:
+def combine(methods: Sequence[Configuration], job: tuple[int, bool, Sequence[bytes]]) -> tuple[bytes, float]:
     """The packed model of a numbered method in a band, from packed summaries, and the processor seconds it took."""
     number, narrowband, summaries = job
     watch = Stopwatch()
@@ -104,7 +104,7 @@ def combining_job(
 
 
 def make_gallery(
-    methods: Sequence[Choice], number: int, voices: Sequence[Voice], ready: Mapping[bool, bytes]
+    methods: Sequence[Configuration], number: int, voices: Sequence[Voice], ready: Mapping[bool, bytes]
 ) -> Gallery:
     """A band whose model is not `ready` is built if a recording ever needs it."""
     method = methods[number]
@@ -114,7 +114,11 @@ def make_gallery(
 
 
 def _model(
-    methods: Sequence[Choice], number: int, voices: Sequence[Voice], ready: Mapping[bool, bytes], classifier: Classifier
+    methods: Sequence[Configuration],
+    number: int,
+    voices: Sequence[Voice],
+    ready: Mapping[bool, bytes],
+    classifier: Classifier,
 ) -> Arrays:
     band = classifier.band.narrowband
     return unpack(ready.get(band) or combine(methods, combining_job(number, voices, band))[0])

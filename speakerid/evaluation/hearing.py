@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.audio.pieces import pieces
 from speakerid.decision.evidence import Evidence, gather
+from speakerid.decision.gallery import Gallery
 from speakerid.errors import AudioError
 from speakerid.evaluation.conditions import Condition
 from speakerid.evaluation.plan import Plan
 from speakerid.evaluation.reading import Reading, Stopwatch, first_seconds, from_first_speech, unshared
-from speakerid.gallery import Gallery
-from speakerid.listening import voiced_windows
+from speakerid.features.windows import voiced_windows
 from speakerid.sources import Source
 
 

@@ -9,12 +9,16 @@ from statistics import median
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
+from speakerid._support.names import clean_name
+from speakerid._support.progress import Progress
+from speakerid._support.threads import Executor, Threads
 from speakerid.classifiers.base import Value
 from speakerid.corpus import Corpus, as_corpus
 from speakerid.decision.bayes import prior_probabilities
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.evidence import Evidence
+from speakerid.decision.gallery import Gallery
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
 from speakerid.errors import CorpusError
@@ -27,10 +31,6 @@ from speakerid.evaluation.results import Evaluation, Result, measure, open_set_r
 from speakerid.evaluation.rounds import Runner
 from speakerid.evaluation.scores import NOBODY, ScoreTable, shown_ratios
 from speakerid.evaluation.splits import Fold, Split, make_split
-from speakerid.executors import Executor, Threads
-from speakerid.gallery import Gallery
-from speakerid.names import clean_name
-from speakerid.progress import Progress
 from speakerid.settings import DEFAULT_CLASSIFIER
 from speakerid.sources import describe
 

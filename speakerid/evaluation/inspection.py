@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.audio.decode import probe, read_blocks
 from speakerid.audio.degrade import TELEPHONE_HZ
 from speakerid.audio.pieces import pieces
 from speakerid.audio.silence import find_speech
 from speakerid.background.model import load_background
+from speakerid.enrollment.reservoir import seconds_of
 from speakerid.features.spectra import BIN_HERTZ, FFT_SAMPLES, frames, power_spectra
 from speakerid.features.speech import Speech
-from speakerid.listening import voiced_windows
-from speakerid.sample import seconds_of
+from speakerid.features.windows import voiced_windows
 from speakerid.settings import ENOUGH_SPEECH_SECONDS, SAMPLE_RATE
 from speakerid.sources import Clip, describe
 
@@ -78,7 +78,7 @@ def inspect(
 ) -> Inspection:
     """Measure a whole recording. `plot` names a PNG, SVG or PDF for its first half minute that holds speech."""
     if plot is not None:
-        from speakerid.plotting import picture_format
+        from speakerid._support.plotting import picture_format
 
         picture_format(plot)
     info, model, totals = probe(source, channel=channel), load_background(background), _Totals()
@@ -91,8 +91,8 @@ def inspect(
         start_seconds += len(piece) / SAMPLE_RATE
         totals.add(piece, windows)
     if plot is not None:
+        from speakerid._support.plotting import save_figure
         from speakerid.evaluation.inspection_plot import draw
-        from speakerid.plotting import save_figure
 
         save_figure(draw(describe(source), *shown), plot)
     snr_db = _snr_db(totals)

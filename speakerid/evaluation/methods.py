@@ -3,9 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from speakerid.choice import Choice, choose
 from speakerid.classifiers import classifier_names, find_classifier
 from speakerid.classifiers.base import Value
+from speakerid.decision.configuration import Configuration, configure
 from speakerid.errors import SettingError
 
 ALL = "all"
@@ -13,7 +13,7 @@ ALL = "all"
 
 def choose_methods(
     classifiers: str | Sequence[str], settings: Mapping[str, Value] | None, background: str | os.PathLike[str] | None
-) -> list[Choice]:
+) -> list[Configuration]:
     """`classifiers` is names, or one text of names with commas between. "all" has `neural` only with an encoder."""
     settings = settings or {}
     given = [name.strip() for name in (classifiers.split(",") if isinstance(classifiers, str) else classifiers)]
@@ -24,12 +24,12 @@ def choose_methods(
     if not names:
         raise SettingError("no classifier is named; give a name, several with commas between, or 'all'")
     if len(names) == 1:
-        return [choose({}, names[0], settings, background)]
+        return [configure({}, names[0], settings, background)]
     options = {name: find_classifier(name).options for name in names}
     for key in settings:
         if not any(key in known for known in options.values()):
             raise SettingError(f"none of these classifiers has a setting {key!r}; `speakerid classifiers` lists theirs")
     return [
-        choose({}, name, {key: value for key, value in settings.items() if key in known}, background)
+        configure({}, name, {key: value for key, value in settings.items() if key in known}, background)
         for name, known in options.items()
     ]

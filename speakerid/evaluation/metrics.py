@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from speakerid.arrays import Bools, Floats, Ints
+from speakerid._support.arrays import Bools, Floats, Ints
 from speakerid.errors import SettingError
 
 TARGET_PRIOR = 0.01

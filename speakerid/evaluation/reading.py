@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.audio.decode import read_blocks
 from speakerid.audio.lossless import FlacWriter
 from speakerid.audio.pieces import pieces

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.evidence import gather
 from speakerid.decision.fitting import STORE_SIZES, STRANGER, Case, draw_cases, fit_calibration

@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from speakerid.choice import Choice
+from speakerid._support.progress import Progress, tracked
+from speakerid._support.threads import Executor
 from speakerid.corpus import Recording
+from speakerid.decision.configuration import Configuration
+from speakerid.decision.gallery import Gallery
 from speakerid.evaluation.enrolling import Voice, combine, combining_job, enroll_voice, in_store_order, make_gallery
 from speakerid.evaluation.hearing import Hearing, Panel, hear
 from speakerid.evaluation.plan import Plan
 from speakerid.evaluation.splits import by_speaker
-from speakerid.executors import Executor
-from speakerid.gallery import Gallery
-from speakerid.progress import Progress, tracked
 from speakerid.sources import Source, describe
 
 
 @dataclass
 class Runner:
-    methods: Sequence[Choice]
+    methods: Sequence[Configuration]
     plan: Plan
     executor: Executor
     progress: Progress | None

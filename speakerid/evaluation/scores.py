@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from speakerid.arrays import Bools, Floats, Ints
+from speakerid._support.arrays import Bools, Floats, Ints
 from speakerid.decision.evidence import Evidence
 
 NOBODY = -1

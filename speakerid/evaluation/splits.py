@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from speakerid._support.names import clean_name, name_key
 from speakerid.corpus import Corpus, Recording
 from speakerid.errors import CorpusError, SettingError
 from speakerid.evaluation.plan import DEFAULT_FOLDS, Plan
-from speakerid.names import clean_name, name_key
 from speakerid.sources import Clip
 
 

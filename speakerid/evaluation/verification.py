@@ -8,9 +8,11 @@ from statistics import fmean, median
 
 import numpy as np
 
-from speakerid.choice import Choice
+from speakerid._support.progress import Progress, tracked
+from speakerid._support.threads import Executor, Threads
 from speakerid.classifiers.base import Value
 from speakerid.corpus import Trial, read_trials
+from speakerid.decision.configuration import Configuration
 from speakerid.decision.policy import Policy
 from speakerid.errors import CorpusError, SettingError
 from speakerid.evaluation.conditions import Condition, make_conditions
@@ -22,8 +24,6 @@ from speakerid.evaluation.plan import Plan
 from speakerid.evaluation.results import Evaluation, Result, measure
 from speakerid.evaluation.rounds import Runner
 from speakerid.evaluation.scores import ScoreList, shown_ratios
-from speakerid.executors import Executor, Threads
-from speakerid.progress import Progress, tracked
 from speakerid.settings import DEFAULT_CLASSIFIER
 from speakerid.sources import Clip, Source, describe
 
@@ -98,7 +98,7 @@ def _enroll_all(runner: Runner, trials: Sequence[Trial]) -> dict[tuple[str | Cli
     return enrolled
 
 
-def _enroll_alone(shared: tuple[Sequence[Choice], Plan], job: tuple[str, Sequence[Source]]) -> Enrolled:
+def _enroll_alone(shared: tuple[Sequence[Configuration], Plan], job: tuple[str, Sequence[Source]]) -> Enrolled:
     voice, models = enroll_voice(shared, job), []
     for number in range(len(voice.summaries)):
         built = {band: combine(shared[0], combining_job(number, [voice], band)) for band in BANDS}
@@ -137,7 +137,7 @@ def _score_all(
 
 
 def _hear_claims(
-    shared: tuple[Sequence[Choice], Sequence[Condition], Plan], job: tuple[Source, Sequence[Enrolled]]
+    shared: tuple[Sequence[Configuration], Sequence[Condition], Plan], job: tuple[Source, Sequence[Enrolled]]
 ) -> Hearing:
     (methods, conditions, plan), (test, claims) = shared, job
     galleries = [

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.features.spectra import BIN_HERTZ, frames, power_spectra, to_mel, triangles
 
 BANDS = 80

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.features.spectra import BIN_HERTZ, frames, power_spectra, to_hertz, to_mel, triangles
 from speakerid.settings import FRAME_SAMPLES, HOP_SAMPLES
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.settings import SAMPLE_RATE
 
 FFT_SAMPLES = 512

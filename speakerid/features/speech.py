@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.audio.degrade import TELEPHONE_HZ
 from speakerid.audio.silence import find_speech
 from speakerid.features.mfcc import BAND_HERTZ, CEPSTRA, cepstra, log_mel, mel_power, with_deltas

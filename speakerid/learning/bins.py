@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.errors import SettingError
 from speakerid.learning.tables import check_count
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Bools, Floats, Ints
+from speakerid._support.arrays import Bools, Floats, Ints
 from speakerid.learning.bins import discretise, fit_edges
 from speakerid.learning.tables import (
     as_labels,

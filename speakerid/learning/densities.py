@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 
 LOG_ZERO = -1e30
 """The log-weight of an absent Gaussian; a true minus infinity would put NaN in the product."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.errors import SettingError
 from speakerid.learning.optimisers import Optimiser
 from speakerid.learning.tables import check_count, exponentiate

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.errors import SettingError
 from speakerid.learning.polynomial import count_terms, polynomial_features
 from speakerid.learning.tables import as_weights, training_table

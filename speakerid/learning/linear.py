@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.learning.descent import choose_batch_size, descend
 from speakerid.learning.optimisers import SGD, Adam, Optimiser
 from speakerid.learning.polynomial import count_terms, polynomial_features

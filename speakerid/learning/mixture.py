@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.errors import SettingError
 from speakerid.learning.densities import Densities, prepare_densities
 from speakerid.learning.kmeans import fit_kmeans

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.learning.bins import discretise, fit_edges
 from speakerid.learning.tables import as_labels, as_table, as_weights, check_number, log_softmax, training_table
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from speakerid.arrays import Bools, Floats, Ints
+from speakerid._support.arrays import Bools, Floats, Ints
 from speakerid.errors import SettingError
 from speakerid.learning.descent import choose_batch_size, cross_entropy, descend
 from speakerid.learning.optimisers import SGD, Adam

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.errors import SettingError
 from speakerid.learning.tables import check_number
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.errors import SettingError
 from speakerid.learning.tables import as_table, blocks, check_count, column_means, training_table
 

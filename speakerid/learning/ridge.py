@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.errors import SettingError
 from speakerid.learning.gram import Gram, as_targets, gram_statistics
 from speakerid.learning.linear import LinearModel, fit_by_descent, step_scales

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.learning.bins import discretise
 from speakerid.learning.boosting import fit_adaboost
 from speakerid.learning.naive_bayes import fit_naive_bayes

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from speakerid.arrays import Floats, Ints
+from speakerid._support.arrays import Floats, Ints
 from speakerid.errors import SettingError
 
 BLOCK_CELLS = 1 << 17

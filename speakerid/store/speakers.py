@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from sqlite3 import Connection, DatabaseError
 from typing import Any, NamedTuple
 
+from speakerid._support.names import clash, name_key, not_enrolled
 from speakerid.errors import SpeakerError, StoreError
-from speakerid.names import clash, name_key, not_enrolled
 from speakerid.results import Speaker, StoredRecording
 
 

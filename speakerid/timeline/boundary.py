@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.features.mfcc import cepstra, log_mel
-from speakerid.timeline.tape import Stretch
+from speakerid.timeline.buffer import Stretch
 
 REACH_FRAMES = 35
 MODELLED_FRAMES = 200

@@ -5,8 +5,8 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePath
 
+from speakerid._support.names import is_unprintable
 from speakerid.errors import SpeakerError
-from speakerid.names import is_unprintable
 from speakerid.timeline.turns import Turn, clock, talk_time
 
 

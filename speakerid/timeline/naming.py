@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
 from speakerid.decision.bayes import posterior_probabilities, prior_probabilities
+from speakerid.decision.gallery import Gallery
 from speakerid.decision.policy import Policy
 from speakerid.features.speech import Speech
-from speakerid.gallery import Gallery
 from speakerid.settings import DEFAULT_THRESHOLD, MIN_SPEECH_SECONDS
 from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS, Turn
 

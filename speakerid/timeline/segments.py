@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from speakerid.arrays import Floats
-from speakerid.gallery import Gallery
+from speakerid._support.arrays import Floats
+from speakerid.decision.gallery import Gallery
 from speakerid.settings import FRAME_SECONDS, MIN_SPEECH_SECONDS
 from speakerid.timeline.boundary import best_change
-from speakerid.timeline.tape import Stretch, Tape
+from speakerid.timeline.buffer import Buffer, Stretch
 from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS
 from speakerid.timeline.viterbi import Viterbi
 
@@ -35,10 +35,10 @@ class Segment(NamedTuple):
 
 
 class Segmenter:
-    """Yields the speech on a tape as segments of one voice. Its states: each speaker, a stranger, and no voice."""
+    """Yields the speech on a buffer as segments of one voice. Its states: each speaker, a stranger, and no voice."""
 
-    def __init__(self, tape: Tape, gallery: Gallery, priors: Callable[[], Floats]) -> None:
-        self._tape, self._gallery, self._priors = tape, gallery, priors
+    def __init__(self, buffer: Buffer, gallery: Gallery, priors: Callable[[], Floats]) -> None:
+        self._buffer, self._gallery, self._priors = buffer, gallery, priors
         self._no_voice = len(gallery.names) + 1
         self._viterbi = Viterbi(self._no_voice + 1)
         self._open: deque[Segment] = deque()
@@ -51,12 +51,12 @@ class Segmenter:
     def frontier(self) -> int:
         """The first frame that may yet be yielded."""
         held = self._run or self._open
-        return held[0].speech.start if held else self._tape.position
+        return held[0].speech.start if held else self._buffer.position
 
     def hear(self, speech: Stretch | None) -> Iterator[Segment]:
-        """Take what the tape has just cut."""
+        """Take what the buffer has just cut."""
         speech = _if_enough(speech)
-        quiet_until = speech.start if speech else self._tape.position
+        quiet_until = speech.start if speech else self._buffer.position
         if (quiet_until - self._last_end) * FRAME_SECONDS > LONGEST_PAUSE_SECONDS:
             yield from self.flush()
         if speech:
@@ -73,8 +73,8 @@ class Segmenter:
         yield from self._release(len(self._run))
 
     def guess(self) -> Floats | None:
-        """[speakers + 1] of probabilities for the sound at the tape's end; None unless that is a voice."""
-        rest = _if_enough(self._tape.rest())
+        """[speakers + 1] of probabilities for the sound at the buffer's end; None unless that is a voice."""
+        rest = _if_enough(self._buffer.rest())
         if rest is None:
             return None
         totals = self._viterbi.preview(self._score(rest)[1], self._entry(rest))
@@ -82,7 +82,7 @@ class Segmenter:
 
     def _score(self, window: Stretch) -> tuple[Floats, Floats]:
         """[speakers] of log-likelihood ratios, and [states] of what the window says for each."""
-        speech = self._tape.speech(window)
+        speech = self._buffer.speech(window)
         ratios: Floats = np.zeros(len(self._gallery.names))
         is_voice = self._gallery.background.hears_voice(speech)
         if is_voice:

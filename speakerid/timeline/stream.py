@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from speakerid.arrays import Floats
+from speakerid._support.arrays import Floats
+from speakerid._support.progress import Progress
 from speakerid.audio.decode import read_blocks
 from speakerid.audio.reader import CHUNK_SAMPLES, as_floats
 from speakerid.audio.resample import Resampler
 from speakerid.audio.silence import MARGIN_SAMPLES
 from speakerid.decision.policy import Policy
 from speakerid.errors import AudioError, SettingError
-from speakerid.progress import Progress
 from speakerid.recognizer import Recognizer
 from speakerid.settings import HOP_SAMPLES, MAX_CHANNELS, SAMPLE_RATE
 from speakerid.sources import Clip, Source
+from speakerid.timeline.buffer import Buffer
 from speakerid.timeline.naming import Joiner, Namer
 from speakerid.timeline.segments import Segment, Segmenter
-from speakerid.timeline.tape import Tape
 from speakerid.timeline.turns import STRANGER_SHARE, Guess, Turn
 
 DEFAULT_POLICY = Policy(stranger_prior=STRANGER_SHARE)
@@ -41,16 +41,16 @@ class TurnStream:
 
     def __init__(self, recognizer: Recognizer, *, sample_rate: int, policy: Policy = DEFAULT_POLICY) -> None:
         gallery = recognizer.gallery()
-        self._resampler, self._tape, self._joiner = Resampler(sample_rate), Tape(), Joiner()
+        self._resampler, self._buffer, self._joiner = Resampler(sample_rate), Buffer(), Joiner()
         self._namer = Namer(gallery, policy)
-        self._segmenter = Segmenter(self._tape, gallery, self._namer.priors)
+        self._segmenter = Segmenter(self._buffer, gallery, self._namer.priors)
         self._guess: Guess | None = None
         self._finished = False
 
     @property
     def seconds(self) -> float:
         """How much has been heard."""
-        return self._tape.length_samples / SAMPLE_RATE
+        return self._buffer.length_samples / SAMPLE_RATE
 
     def push(self, chunk: NDArray[Any]) -> list[Turn]:
         """Hear [frames] or [frames, channels], integers or floats at any scale. Gives the turns that became final."""
@@ -66,7 +66,7 @@ class TurnStream:
         self._require_open()
         self._finished = True
         turns = self._hear(self._resampler.finish())
-        turns += self._named(self._segmenter.hear(self._tape.rest()))
+        turns += self._named(self._segmenter.hear(self._buffer.rest()))
         turns += self._named(self._segmenter.flush())
         return turns + self._joiner.close(by_seconds=self.seconds)
 
@@ -89,18 +89,18 @@ class TurnStream:
         return Guess(round(self.seconds, 3), speaker, round(probability, 4)) if probability >= SURE_GUESS else None
 
     def _hear(self, samples: Floats) -> list[Turn]:
-        self._tape.append(samples)
+        self._buffer.append(samples)
         turns: list[Turn] = []
-        for window in self._tape.cut():
+        for window in self._buffer.cut():
             turns += self._named(self._segmenter.hear(window))
             frontier = self._segmenter.frontier
             turns += self._joiner.pass_time(_seconds(frontier))
-            self._tape.forget(frontier)
+            self._buffer.forget(frontier)
         return turns
 
     def _named(self, segments: Iterable[Segment]) -> Iterator[Turn]:
         for stretch, ratios in segments:
-            if (probabilities := self._namer.hear(self._tape.speech(stretch), ratios)) is not None:
+            if (probabilities := self._namer.hear(self._buffer.speech(stretch), ratios)) is not None:
                 times = _seconds(stretch.start), _seconds(stretch.end)
                 yield from self._joiner.add(Turn(*times, *self._namer.verdict(probabilities)))
 

@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from speakerid.arrays import Bools, Floats
+from speakerid._support.arrays import Bools, Floats
 
 
 class Viterbi:

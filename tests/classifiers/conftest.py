@@ -3,7 +3,7 @@ import pytest
 from speakerid.audio.decode import read_blocks
 from speakerid.background.model import load_background
 from speakerid.classifiers import find_classifier
-from speakerid.listening import listen
+from speakerid.features.windows import listen
 
 
 @pytest.fixture(scope="session")

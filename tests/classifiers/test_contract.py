@@ -48,7 +48,7 @@ def test_recognises_separable_voices(enrolled):
 
 def test_a_reopened_store_remembers_the_method_and_gives_the_same_scores(method, enrolled, probes):
     with Recognizer(enrolled[0]) as recognizer:
-        assert recognizer.choice().name == method[0]
+        assert recognizer.configuration().name == method[0]
         assert list(recognizer.identify_all(probes)) == enrolled[1]
         assert [recognizer.verify("john", probe).status for probe in probes] == ["unknown", "match", "unknown"]
 
@@ -95,5 +95,5 @@ def test_has_a_description_and_a_curve_if_it_names_one(method, enrolled):
 
 def test_refuses_an_unknown_setting(method):
     with pytest.raises(SettingError, match="no setting 'colour'") as caught:
-        Recognizer(classifier=method[0], settings={"colour": 1}).choice()
+        Recognizer(classifier=method[0], settings={"colour": 1}).configuration()
     assert all(key in str(caught.value) for key in find_classifier(method[0]).options)

@@ -3,17 +3,17 @@ import pytest
 
 from speakerid import Recognizer
 from speakerid.background.model import load_background
+from speakerid.background.training.material import Voice
+from speakerid.background.training.strangers import fit_strangers
 from speakerid.classifiers.frames import MOST_SPEAKERS, SPEAKER_FRAMES
 from speakerid.classifiers.voices import draw_voices
 from speakerid.decision.calibration import bundled_calibration
 from speakerid.errors import SettingError
 from speakerid.features.mfcc import feature_names
-from speakerid.training.material import Voice
-from speakerid.training.strangers import fit_strangers
 
 
 def chosen(name, **settings):
-    return Recognizer(classifier=name, settings=settings).choice()
+    return Recognizer(classifier=name, settings=settings).configuration()
 
 
 def winners(classifier, model, sample_speech):

@@ -13,9 +13,9 @@ from speakerid.background.model import load_background
 from speakerid.classifiers import neural
 from speakerid.classifiers.neural import Neural, Space
 from speakerid.decision.calibration import TERMS
-from speakerid.features.encoder import Network
+from speakerid.embedding.encoder import Network
 from speakerid.features.speech import extract_speech
-from tests.features.graphs import write_encoder
+from tests.embedding.graphs import write_encoder
 
 
 @pytest.fixture(autouse=True)

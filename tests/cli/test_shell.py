@@ -9,8 +9,8 @@ import sys
 import pytest
 import soundfile
 
+from speakerid._support.threads import AHEAD
 from speakerid.cli import COMMANDS
-from speakerid.executors import AHEAD
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes, locales and terminals")
 MODULES_AFTER = """

@@ -50,8 +50,8 @@ def test_no_speaker_is_judged_by_a_fit_that_saw_them(monkeypatch):
 
 
 def test_it_is_saved_and_the_same_the_second_time(recognizer, part):
-    bundled, first = recognizer.choice().calibration, calibrate(recognizer, part("test"))
-    assert recognizer.choice().calibration == first.calibration != bundled
+    bundled, first = recognizer.configuration().calibration, calibrate(recognizer, part("test"))
+    assert recognizer.configuration().calibration == first.calibration != bundled
     assert (first.split, first.recordings) == ("store", 9)
     assert calibrate(recognizer, part("test")) == first
 
@@ -76,7 +76,7 @@ def test_the_enrolled_corpus_or_one_of_strangers_is_split(recognizer, part, name
 
 
 def test_too_little_is_refused_and_nothing_is_saved(recognizer, part):
-    bundled = recognizer.choice().calibration
+    bundled = recognizer.configuration().calibration
     with pytest.raises(CorpusError, match="too few recordings"):
         calibrate(recognizer, Corpus(part("test").recordings[::3], "table"))
     recognizer.remove("john")
@@ -85,7 +85,7 @@ def test_too_little_is_refused_and_nothing_is_saved(recognizer, part):
         calibrate(
             recognizer, Corpus(tuple(Recording(each.source, "cori") for each in part("test").recordings), "table")
         )
-    assert recognizer.choice().calibration == bundled
+    assert recognizer.configuration().calibration == bundled
 
 
 def test_it_keeps_strangers_out_on_one_real_microphone(data):

@@ -3,7 +3,7 @@ import pytest
 
 from speakerid.audio.decode import load
 from speakerid.features.filterbank import THREE_D_SPEAKER, WESPEAKER
-from tests.features.graphs import kaldi_filterbank
+from tests.embedding.graphs import kaldi_filterbank
 
 FAMILIES = pytest.mark.parametrize(
     ("front_end", "window", "scale"), [(WESPEAKER, "hamming", 32768), (THREE_D_SPEAKER, "povey", 1)]

@@ -9,9 +9,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from speakerid import Recognizer
+from speakerid._support.names import clean_name, name_key
 from speakerid.audio.decode import load
 from speakerid.errors import SpeakerError, SpeakerIdError, StoreError
-from speakerid.names import clean_name, name_key
 
 NAMES = st.sampled_from(["ada", "Ada", "bob", "声"])
 CLIPS = ["cori/1", "john/2", "linda/2"]

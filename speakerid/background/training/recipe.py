@@ -1,0 +1,156 @@
+"""The steps from a corpus to a background model, in order."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from speakerid._support.arrays import Arrays, Floats
+from speakerid._support.progress import Progress, tracked
+from speakerid._support.threads import single_threaded_blas
+from speakerid.background.model import BAND_PREFIXES, Background
+from speakerid.background.tdnn import TDNN
+from speakerid.background.training.augment import MILD, Augmenter
+from speakerid.background.training.bands import fit_band
+from speakerid.background.training.detector import fit_voice_check, other_sounds
+from speakerid.background.training.material import (
+    Folder,
+    Surroundings,
+    Voice,
+    make_voices,
+    read_sittings,
+    read_surroundings,
+)
+from speakerid.background.training.tdnn import train_network
+from speakerid.background.training.trials import play, stage, stores
+from speakerid.classifiers import find_classifier
+from speakerid.corpus import Corpus, Recording, as_corpus
+from speakerid.decision.fitting import fit_calibration
+from speakerid.enrollment.label_check import JUDGED_SECONDS, Voiceprints
+from speakerid.errors import CorpusError, ModelError, SettingError
+from speakerid.settings import DEFAULT_CLASSIFIER, MIN_BACKGROUND_SPEAKERS, STEPS_A_SPEAKER
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 100
+Speakers = Mapping[str, Sequence[Recording]]
+
+
+def train_background(
+    corpus: Corpus | str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    noise: Folder | None = None,
+    rooms: Folder | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> None:
+    """Write a background model to a new file. On one machine, the same input and seed give the same file.
+
+    `noise` and `rooms` are folders of noises and of impulse responses; synthetic ones stand in for them.
+    """
+    if seed < 0 or (steps is not None and steps < 1):
+        raise SettingError(f"seed {seed} with {steps} steps cannot be used; give a seed from 0 and steps from 1")
+    _check_writable(Path(output))
+    training, held_out = split_speakers(as_corpus(corpus), seed=seed)
+    for_material, for_network, for_rest = np.random.default_rng(seed).spawn(3)
+    with single_threaded_blas():
+        surroundings = read_surroundings(noise, rooms, for_material)
+        sittings = read_held_out(held_out)
+        voices = _read_voices(training, surroundings, for_material, progress)
+        _check_count(len(sittings) + sum(voice.speed == 1 for voice in voices))
+        steps = steps or STEPS_A_SPEAKER * len(training)
+        network = train_network(voices, Augmenter(surroundings, for_network), steps, progress)
+        background = finish(network, voices, sittings, surroundings, for_rest, progress)
+    try:
+        Path(output).write_bytes(background.to_bytes())
+    except OSError as error:
+        raise ModelError(f"{os.fspath(output)}: cannot be written ({error.strerror}); check the disk") from error
+
+
+def split_speakers(corpus: Corpus, *, seed: int = 0) -> tuple[Speakers, Speakers]:
+    """Speakers to train on, and those held out for calibration: first of all, those with several sittings."""
+    speakers: dict[str, list[Recording]] = defaultdict(list)
+    for recording in corpus.recordings:
+        speakers[recording.speaker].append(recording)
+    _check_count(len(speakers))
+    names = np.random.default_rng(seed).permutation(sorted(speakers)).tolist()
+    names.sort(key=lambda name: len({each.group or each.source for each in speakers[name]}) < 2)
+    count = min(MOST_HELD_OUT, int(HELD_OUT_SHARE * len(names)))
+    return {name: speakers[name] for name in names[count:]}, {name: speakers[name] for name in names[:count]}
+
+
+def read_held_out(speakers: Speakers) -> dict[str, list[Floats]]:
+    return {name: sittings for name, recordings in speakers.items() if (sittings := read_sittings(recordings))}
+
+
+def finish(
+    network: TDNN,
+    voices: Sequence[Voice],
+    held_out: Mapping[str, Sequence[Floats]],
+    surroundings: Surroundings,
+    random: np.random.Generator,
+    progress: Progress | None = None,
+) -> Background:
+    """All of the model that rests on the trained network."""
+    stored = {name: array.astype(np.float16) for name, array in network.to_arrays().items()}
+    arrays = {f"network.{name}": array for name, array in stored.items()}
+    network = TDNN.from_arrays(stored)
+    mild, harsh = Augmenter(surroundings, random, MILD), Augmenter(surroundings, random)
+    natural = [voice for voice in voices if voice.speed == 1]
+    others = other_sounds(len(natural), surroundings, random)
+    for narrowband in tracked(BAND_PREFIXES, progress, "Fitting the mixtures", len(BAND_PREFIXES)):
+        band = fit_band(natural, network, mild, narrowband=narrowband)
+        band |= fit_voice_check(voices, others, network, harsh, narrowband=narrowband)
+        arrays |= {BAND_PREFIXES[narrowband] + name: array for name, array in band.items()}
+    return Background(arrays | _calibrate(Background(arrays), held_out, surroundings, random))
+
+
+def _calibrate(
+    background: Background,
+    held_out: Mapping[str, Sequence[Floats]],
+    surroundings: Surroundings,
+    random: np.random.Generator,
+) -> Arrays:
+    scenes = stage(held_out, background, surroundings, random)
+    if len(scenes[0].names) < 2 or not any(windows for _, windows in scenes[0].probes):
+        raise CorpusError("the speakers held out for calibration say too little; give each 10 s of speech or more")
+    default, voiceprints = (
+        {narrowband: kind({}, background, narrowband=narrowband) for narrowband in (False, True)}
+        for kind in (find_classifier(DEFAULT_CLASSIFIER), Voiceprints)
+    )
+    cases = [case for scene in scenes for case in stores(scene, play(scene, default), random)]
+    likeness = play(scenes[0], voiceprints)
+    likeness = [case for case in likeness if case.speech_seconds >= JUDGED_SECONDS] or likeness
+    own = [case.scores[case.truth] for case in likeness]
+    others = np.concatenate([np.delete(case.scores, case.truth) for case in likeness])
+    return {
+        f"calibration.{DEFAULT_CLASSIFIER}": np.array(fit_calibration(cases).weights),
+        "likeness": np.array([np.quantile(own, 0.02), max(np.quantile(others, 0.9999), np.median(own))]),
+    }
+
+
+def _read_voices(
+    speakers: Speakers, surroundings: Surroundings, random: np.random.Generator, progress: Progress | None
+) -> list[Voice]:
+    voices = []
+    for recordings in tracked(speakers.values(), progress, "Reading the corpus", len(speakers)):
+        if sittings := read_sittings(recordings):
+            voices += make_voices(np.concatenate(sittings), surroundings, random)
+    return voices
+
+
+def _check_count(speakers: int) -> None:
+    if speakers < MIN_BACKGROUND_SPEAKERS:
+        raise CorpusError(
+            f"the corpus has {speakers} speakers with enough speech; a background model needs"
+            f" {MIN_BACKGROUND_SPEAKERS} or more, and several hundred to match the bundled one"
+        )
+
+
+def _check_writable(output: Path) -> None:
+    if output.exists():
+        raise ModelError(f"{output}: already exists, and stores may rely on it; name a new file")
+    if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
+        raise ModelError(f"{output}: cannot be written; check that its folder exists and is yours")

@@ -1,0 +1,1 @@
+"""From recordings to enrolled speakers and their models."""

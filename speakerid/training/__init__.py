@@ -1,5 +1,0 @@
-"""Making a background model from a corpus."""
-
-from speakerid.training.recipe import train_background
-
-__all__ = ["train_background"]

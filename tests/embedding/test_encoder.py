@@ -1,0 +1,158 @@
+import os
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from speakerid.audio.decode import load
+from speakerid.embedding import encoder as module
+from speakerid.embedding import rewrites
+from speakerid.embedding.encoder import Network, open_encoder
+from speakerid.errors import ModelError
+from speakerid.features.filterbank import THREE_D_SPEAKER
+from tests.embedding.graphs import kaldi_filterbank, write_encoder
+
+THREE_D = {"ports": ("x", "embedding"), "metadata": {"framework": "3d-speaker"}}
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    module._load.cache_clear()
+    return tmp_path / "cache" / "speakerid"
+
+
+@pytest.fixture(scope="module")
+def speech(samples):
+    return load(samples / "enroll/john/1.flac")
+
+
+@pytest.fixture
+def campplus(data):
+    return data / "models/campplus.onnx"
+
+
+def features_of(samples):
+    features = THREE_D_SPEAKER.log_filterbank(samples)
+    return features - features.mean(axis=0)
+
+
+@pytest.mark.parametrize(("family", "window", "scale"), [({}, "hamming", 32768), (THREE_D, "povey", 1)])
+def test_each_family_gets_its_own_front_end(tmp_path, speech, family, window, scale):
+    expected = kaldi_filterbank(speech, window=window, scale=scale).var(axis=0)
+    embedding = open_encoder(write_encoder(tmp_path / "a.onnx", **family)).embed(speech)
+    np.testing.assert_allclose(embedding, expected / np.linalg.norm(expected), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "oddity",
+    [
+        {"ports": ("audio_signal", "embs")},
+        {"ports": ("x", "embedding")},
+        {"shape": ("B", "T", 64)},
+        {"shape": (1, 200, 80)},
+        {"metadata": {"sample_rate": "8000"}},
+    ],
+)
+def test_another_kind_of_model_is_refused_with_what_was_expected(tmp_path, oddity):
+    with pytest.raises(ModelError, match=r"a.onnx: takes .*expected .*WeSpeaker.*3D-Speaker"):
+        open_encoder(write_encoder(tmp_path / "a.onnx", **oddity))
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>Sign in</html>", b"version https://git-lfs.github.com/spec/v1\n"])
+def test_a_file_that_is_no_model_is_refused_in_one_line(tmp_path, content, capfd):
+    (tmp_path / "a.onnx").write_bytes(content)
+    with pytest.raises(ModelError, match=r"\A[^\n]*a.onnx: does not load as an ONNX model[^\n]*\Z"):
+        open_encoder(str(tmp_path / "a.onnx"))
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_model_that_gives_nan_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="finite"):
+        open_encoder(write_encoder(tmp_path / "a.onnx", gain=np.nan))
+
+
+def test_a_huge_file_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "LARGEST_BYTES", 10)
+    with pytest.raises(ModelError, match="is over"):
+        open_encoder(write_encoder(tmp_path / "a.onnx"))
+
+
+def test_without_the_extra_the_error_gives_the_install_command(monkeypatch):
+    monkeypatch.setattr(module, "find_spec", lambda name: name != "onnxruntime")
+    with pytest.raises(ModelError, match=r'needs onnxruntime;.*pip install "\.\[neural\]"'):
+        open_encoder("/nowhere.onnx")
+
+
+def test_the_digest_follows_the_content_and_not_the_path(tmp_path):
+    first = open_encoder(write_encoder(tmp_path / "a.onnx"))
+    assert open_encoder(str(shutil.copy(first.location, tmp_path / "b.onnx"))).digest == first.digest
+    assert open_encoder(write_encoder(tmp_path / "a.onnx", offset=1)).digest != first.digest
+
+
+def test_another_process_loads_the_same_model_or_says_so(tmp_path, speech):
+    encoder = open_encoder(write_encoder(tmp_path / "a.onnx"))
+    expected, travelled = encoder.embed(speech), pickle.loads(pickle.dumps(encoder))
+    module._load.cache_clear()
+    np.testing.assert_array_equal(travelled.embed(speech), expected)
+    module._load.cache_clear()
+    write_encoder(tmp_path / "a.onnx", offset=1)
+    with pytest.raises(ModelError, match="not the model that this run began with"):
+        travelled.embed(speech)
+
+
+def test_a_damaged_or_unwritable_cache_changes_nothing(tmp_path, speech, cache):
+    location = write_encoder(tmp_path / "a.onnx")
+    expected = open_encoder(location).embed(speech)
+    (kept,) = cache.iterdir()
+    for spoil in (lambda: kept.write_bytes(b"damaged"), lambda: (shutil.rmtree(cache), cache.touch())):
+        spoil()
+        module._load.cache_clear()
+        np.testing.assert_array_equal(open_encoder(location).embed(speech), expected)
+
+
+def test_a_rewrite_that_changes_the_answer_is_dropped(tmp_path, speech, cache, monkeypatch):
+    wrong = Path(write_encoder(tmp_path / "wrong.onnx", gain=np.arange(80)))
+    monkeypatch.setattr(rewrites, "share_gates", lambda graph: wrong.read_bytes())
+    assert open_encoder(write_encoder(tmp_path / "a.onnx")).embed(speech)[0] > 0
+    assert [path.stat().st_size for path in cache.iterdir()] == [0]
+
+
+def test_a_gpu_is_asked_for_first_and_the_cpu_stands_in(tmp_path, speech, monkeypatch):
+    runtime, asked = module._runtime(), []
+    start = runtime.InferenceSession
+
+    def without_a_card(graph, options, *, providers, **rest):
+        asked.append(providers)
+        if len(providers) > 1:
+            raise RuntimeError("no CUDA-capable device is detected")
+        return start(graph, options, providers=providers, **rest)
+
+    monkeypatch.setattr(runtime, "get_available_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"])
+    monkeypatch.setattr(runtime, "InferenceSession", without_a_card)
+    assert open_encoder(write_encoder(tmp_path / "a.onnx")).embed(speech).shape == (80,)
+    assert asked[0][0][0] == "CUDAExecutionProvider"
+
+
+def test_the_runtime_is_told_to_send_no_telemetry(tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    open_encoder(write_encoder(tmp_path / "a.onnx"))
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+def test_shared_gates_are_exact_whatever_the_last_segment(campplus, speech):
+    original, quicker = Network(campplus, "a"), Network(rewrites.share_gates(campplus.read_bytes()), "b")
+    for count in (30, 199, 200, 202, 431):
+        features = features_of(speech)[:count]
+        np.testing.assert_allclose(quicker.run(features), original.run(features), atol=1e-4)
+
+
+def test_campplus_runs_in_eight_bits_and_the_same_from_its_cache(campplus, speech, cache):
+    first = open_encoder(str(campplus)).embed(speech)
+    assert first @ Network(campplus, "a").run(features_of(speech)) > 0.99
+    (kept,) = cache.iterdir()
+    assert 0 < kept.stat().st_size < campplus.stat().st_size / 2
+    module._load.cache_clear()
+    np.testing.assert_array_equal(open_encoder(str(campplus)).embed(speech), first)

@@ -1,0 +1,42 @@
+import itertools
+import operator
+import threading
+from contextlib import closing
+
+import pytest
+
+from speakerid._support.threads import AHEAD, Threads
+from speakerid.errors import SettingError
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize("count", [0, 1, 100])
+def test_each_item_gets_its_result(jobs, count):
+    assert list(Threads(jobs).map(operator.mul, 2, range(count))) == list(range(0, 2 * count, 2))
+
+
+def test_results_keep_their_order_when_the_first_ends_last():
+    def work(second_done, item):
+        return second_done.set() or "second" if item else second_done.wait(60) and "first"
+
+    assert list(Threads(2).map(work, threading.Event(), [0, 1])) == ["first", "second"]
+
+
+def test_items_are_taken_as_results_are():
+    items = itertools.count()
+    with closing(Threads(2).map(operator.add, 0, items)) as results:
+        assert next(items) == 0
+        assert list(itertools.islice(results, 3)) == [1, 2, 3]
+    assert next(items) <= 4 + 2 * AHEAD
+
+
+def test_an_error_comes_in_its_turn():
+    results = Threads(2).map(operator.truediv, 4, [2, 0, 1])
+    assert next(results) == 2
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+
+
+def test_no_threads_is_refused():
+    with pytest.raises(SettingError, match="1 or more"):
+        Threads(0)
