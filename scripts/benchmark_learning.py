@@ -24,7 +24,7 @@ from speakerid.audio.decode import read_blocks
 from speakerid.audio.files import AudioFiles
 from speakerid.background.model import load_background
 from speakerid.classifiers.reduction import Reduction, reduction_options
-from speakerid.features.windows import listen
+from speakerid.features.windows import stream_windows
 from speakerid.learning.boosting import fit_adaboost
 from speakerid.learning.kmeans import fit_kmeans
 from speakerid.learning.mixture import fit_mixture
@@ -43,7 +43,7 @@ def speaker_frames(folder, background):
     """The frames of a speaker's first recordings, as the classic methods get them."""
     band = background.band(narrowband=False)
     reduction = Reduction({key: setting.default for key, setting in reduction_options().items()}, band)
-    windows = (window for path in AudioFiles(folder) for window in listen(read_blocks(path), background))
+    windows = (window for path in AudioFiles(folder) for window in stream_windows(read_blocks(path)))
     frames = (frame for window in windows for frame in reduction.project(band.cepstra(window)))
     return np.array(list(islice(frames, FRAMES_PER_SPEAKER)))
 

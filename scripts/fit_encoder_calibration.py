@@ -26,7 +26,7 @@ from speakerid.decision.fitting import STRANGER, Case, fit_calibration
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
 from speakerid.features.speech import extract_speech
-from speakerid.features.windows import listen
+from speakerid.features.windows import stream_windows
 from speakerid.settings import MIN_SPEECH_SECONDS, SAMPLE_RATE
 
 SPACE_SPEAKERS = 400
@@ -39,7 +39,7 @@ VOICE_DIRECTIONS, TELEPHONE_DIRECTIONS, SURROUNDINGS_DIRECTIONS = 8, 24, 32
 def first_windows(speakers, background):
     for recordings in islice(speakers.values(), SPACE_SPEAKERS):
         for sitting in read_sittings(recordings)[:1]:
-            yield from islice(listen([sitting[:SPACE_SAMPLES]], background), 1)
+            yield from islice(stream_windows([sitting[:SPACE_SAMPLES]]), 1)
 
 
 def flattening(offsets, count):

@@ -17,7 +17,7 @@ from speakerid.background.training.recipe import read_held_out, split_speakers
 from speakerid.classifiers import BUILT_IN, find_classifier
 from speakerid.classifiers.frames import HEAD_START_FRAMES, FrameClassifier
 from speakerid.corpus import read_corpus
-from speakerid.features.windows import listen
+from speakerid.features.windows import stream_windows
 from speakerid.settings import SAMPLE_RATE
 
 LONG_SAMPLES = 40 * SAMPLE_RATE
@@ -58,7 +58,7 @@ def main():
     background = load_background(arguments.background)
     held_out = read_held_out(split_speakers(read_corpus(arguments.corpus))[1])
     longest = (max(sittings, key=len) for sittings in held_out.values())
-    speakers = [list(listen([each], background)) for each in longest if len(each) >= LONG_SAMPLES][:MOST_SPEAKERS]
+    speakers = [list(stream_windows([each])) for each in longest if len(each) >= LONG_SAMPLES][:MOST_SPEAKERS]
     if len(speakers) < len(HEAD_START_FRAMES):
         parser.error(f"only {len(speakers)} held-out speakers talk for 40 s at a sitting; give a larger corpus")
     with single_threaded_blas():

@@ -100,7 +100,7 @@ class Recognizer:
 
         corpus = as_corpus(corpus)
         sources: dict[str, list[Source]] = defaultdict(list)
-        for recording in [each for each in corpus.recordings if each.split == "train"] or corpus.recordings:
+        for recording in corpus.enrollment:
             sources[clean_name(recording.speaker)].append(recording.source)
         return self._enroll([Request(name, each) for name, each in sources.items()], None, channel, skip_bad)
 

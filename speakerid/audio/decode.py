@@ -1,6 +1,7 @@
 """Any recording as 16 kHz mono float32."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -74,6 +75,12 @@ def probe(source: Source, *, sample_rate: int | None = None, channel: int | None
             clipped += max(int(np.count_nonzero(np.abs(side) >= full_scale)) for side in samples.T)
     name = header.format if header.format == header.encoding else f"{header.format} ({header.encoding})"
     return AudioInfo(header.sample_rate, header.channels, seconds, name, clipped / max(frames, 1))
+
+
+def stated_seconds(path: str | os.PathLike[str]) -> float | None:
+    """The length that a file's header gives, if it gives one. Nothing is decoded."""
+    with _opened(path, None, None) as reader:
+        return reader.header.seconds
 
 
 @contextmanager

@@ -105,10 +105,6 @@ class Background:
     def band(self, *, narrowband: bool) -> Band:
         return self._bands[narrowband]
 
-    def hears_voice(self, speech: Speech) -> bool:
-        """Whether a window is a person speaking, and not music, tones or a noise that comes and goes."""
-        return self._bands[speech.narrowband].voice_odds(speech) > 0
-
     def to_bytes(self) -> bytes:
         packed = pack(self.arrays | {"fingerprint": np.array(self.fingerprint)})
         return MAGIC + packed + zlib.crc32(packed).to_bytes(4, "little")

@@ -2,16 +2,15 @@ import click
 
 from speakerid.cli.options import channel_option, json_option
 from speakerid.cli.output import note, print_json, say
-from speakerid.settings import BUNDLED, SAMPLE_RATE
+from speakerid.settings import SAMPLE_RATE
 
 
 @click.command("inspect")
 @click.argument("file")
 @click.option("--plot", metavar="FILE.png", help="Draw the waveform, what is kept as speech and why, and the MFCCs.")
 @channel_option
-@click.option("--background", metavar="FILE", help="A model from train-background, or 'bundled'.")
 @json_option
-def command(file: str, plot: str | None, channel: int | None, background: str | None, as_json: bool) -> None:
+def command(file: str, plot: str | None, channel: int | None, as_json: bool) -> None:
     """Explain one recording's quality and speech.
 
     \b
@@ -20,7 +19,7 @@ def command(file: str, plot: str | None, channel: int | None, background: str | 
     """
     from speakerid.evaluation import inspect
 
-    found = inspect(file, channel=channel, background=None if background == BUNDLED else background, plot=plot)
+    found = inspect(file, channel=channel, plot=plot)
     if as_json:
         print_json(vars(found))
     else:

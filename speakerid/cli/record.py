@@ -18,7 +18,6 @@ from speakerid.settings import ENOUGH_SPEECH_SECONDS, FRAME_SECONDS, MODELLED_SP
 if TYPE_CHECKING:
     from speakerid._support.arrays import Floats
     from speakerid.audio.microphone import Feed
-    from speakerid.background.model import Background
 
 METER_RANGE_DB = 60
 BAR_CHARACTERS = 12
@@ -41,7 +40,6 @@ def record_speaker(
         raise SettingError(f"--record is {seconds:g}; give from 1 to {MODELLED_SPEECH_SECONDS:.0f} seconds")
     name, had_seconds = clean_name(name), 0.0
     with method.open(db) as (recognizer, _):
-        background = recognizer.configuration().classifiers[False].background
         for enrolled in recognizer.speakers():
             if enrolled.speaker == name:
                 had_seconds = enrolled.speech_seconds
@@ -49,7 +47,7 @@ def record_speaker(
                 raise clash(name, enrolled.speaker)
     with microphone(device, channel=channel, warn=_warn) as feed:
         note(f"Recording {name} from {feed.name} for {seconds:g} s. Talk as you usually do; Ctrl-C cancels.")
-        samples = _record(feed, seconds, background, had_seconds)
+        samples = _record(feed, seconds, had_seconds)
     file = io.BytesIO()
     soundfile.write(file, samples, SAMPLE_RATE, "FLOAT", format="WAV")
     file.name = f"microphone, {time.strftime('%Y-%m-%d %H:%M:%S')}"
@@ -65,10 +63,11 @@ def meter(peak: float, speech_seconds: float, left_seconds: float) -> str:
     )
 
 
-def _record(feed: Feed, seconds: float, background: Background, speech_seconds: float) -> Floats:
+def _record(feed: Feed, seconds: float, speech_seconds: float) -> Floats:
     import numpy as np
 
     from speakerid.audio.resample import Resampler
+    from speakerid.features.detector import is_speech
     from speakerid.timeline.buffer import Buffer
 
     resampler, buffer, blocks, left = Resampler(feed.sample_rate), Buffer(), [], round(seconds * feed.sample_rate)
@@ -78,7 +77,7 @@ def _record(feed: Feed, seconds: float, background: Background, speech_seconds: 
             left -= len(chunk)
             blocks.append(resampler.push(chunk))
             buffer.append(blocks[-1])
-            voiced = (window for window in buffer.cut() if window and background.hears_voice(buffer.speech(window)))
+            voiced = (window for window in buffer.cut() if window and is_speech(buffer.speech(window)))
             speech_seconds += sum(map(len, voiced)) * FRAME_SECONDS
             buffer.forget(buffer.position)
             _show(meter(float(np.abs(chunk).max()), speech_seconds, left / feed.sample_rate))

@@ -41,6 +41,11 @@ class Corpus:
         """Each name once, in order of appearance."""
         return tuple(dict.fromkeys(recording.speaker for recording in self.recordings))
 
+    @property
+    def enrollment(self) -> tuple[Recording, ...]:
+        """The recordings that enroll: the training part, if there is one."""
+        return tuple(recording for recording in self.recordings if recording.split == "train") or self.recordings
+
 
 @dataclass(frozen=True)
 class Trial:

@@ -11,7 +11,7 @@ from speakerid.classifiers.base import Classifier, Scorer
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.evidence import Evidence, gather
 from speakerid.features.speech import Speech
-from speakerid.features.windows import listen
+from speakerid.features.windows import stream_windows
 
 
 class Gallery:
@@ -64,7 +64,7 @@ class Gallery:
 
     def hear(self, blocks: Iterable[Floats]) -> Evidence | None:
         """`weigh`, from blocks of 16 kHz samples."""
-        return self.weigh(listen(blocks, self.background))
+        return self.weigh(stream_windows(blocks))
 
     def _scorer(self, narrowband: bool) -> Scorer:
         with self._lock:

@@ -69,7 +69,7 @@ class Models:
 
 def _summarize(classifier: Classifier, job: tuple[Member, list[bytes]]) -> bytes:
     member, flacs = job
-    sample = Reservoir(classifier.background)
+    sample = Reservoir()
     sample.hear_stored(flacs)
     if not sample.windows():
         raise StoreError(f"this background model hears no speech from {member.name!r}; enroll more, or remove them")

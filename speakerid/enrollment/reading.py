@@ -58,8 +58,7 @@ class Intake:
 
 def take_in(method: Method, job: tuple[Request, Stored]) -> Intake:
     request, stored = job
-    background = method.voiceprints.background
-    intake, sample, digests = Intake(), Reservoir(background), set(stored.digests)
+    intake, sample, digests = Intake(), Reservoir(), set(stored.digests)
     tallies: list[tuple[str, Tally]] = []
     for source in request.sources:
         try:
@@ -79,7 +78,7 @@ def take_in(method: Method, job: tuple[Request, Stored]) -> Intake:
             tallies.append((recording.file, method.voiceprints.tally(heard.windows())))
             sample.take_over(heard)
     if intake.recordings:
-        earlier = Reservoir(background)
+        earlier = Reservoir()
         earlier.hear_stored(stored.flacs)
         intake.impressions = list(impressions(tallies, method.voiceprints.tally(earlier.windows())))
         sample.take_over(earlier)
@@ -90,7 +89,7 @@ def take_in(method: Method, job: tuple[Request, Stored]) -> Intake:
 
 def _read(source: Source, method: Method) -> tuple[NewRecording, bytes, Reservoir]:
     """Speech is found in the audio as it will be stored, so a model rebuilt from the store is the same model."""
-    writer, heard = FlacWriter(), Reservoir(method.voiceprints.background)
+    writer, heard = FlacWriter(), Reservoir()
     speech_seconds = wideband_seconds = 0.0
     try:
         for piece in pieces(read_blocks(source, sample_rate=method.sample_rate, channel=method.channel)):

@@ -8,10 +8,9 @@ from speakerid._support.arrays import Floats
 from speakerid._support.packing import pack
 from speakerid.audio.lossless import read_flac
 from speakerid.audio.pieces import pieces
-from speakerid.background.model import Background
 from speakerid.classifiers.base import Classifier
 from speakerid.features.speech import Speech
-from speakerid.features.windows import voiced_windows
+from speakerid.features.windows import speech_windows
 from speakerid.settings import MODELLED_SPEECH_SECONDS
 
 MOST_PIECES = 400
@@ -26,15 +25,14 @@ def is_telephone_only(speech_seconds: float, wideband_seconds: float) -> bool:
 class Reservoir:
     """Keeps at most ten minutes of speech, chosen and ordered by checksum: evenly, and whatever the order given."""
 
-    def __init__(self, background: Background) -> None:
-        self._background = background
+    def __init__(self) -> None:
         self._heap: list[tuple[int, int, list[Speech]]] = []
         self._seconds = 0.0
         self._offered = 0
 
     def hear(self, piece: Floats) -> list[Speech]:
         """Offer a piece of audio, and get the speech that was found in it."""
-        windows = voiced_windows(piece, self._background)
+        windows = speech_windows(piece)
         self._offer(zlib.crc32(piece.data), windows)
         return windows
 

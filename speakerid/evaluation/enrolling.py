@@ -45,7 +45,7 @@ def enroll_voice(shared: tuple[Sequence[Configuration], Plan], job: tuple[str, S
     (methods, plan), (name, sources) = shared, job
     voice, listening = Voice(name), Stopwatch()
     with listening.running():
-        sample = _hear(voice, sources, methods[0].classifiers[False], plan)
+        sample = _hear(voice, sources, plan)
     for method in methods if voice.digests else ():
         watch = Stopwatch(listening.seconds)
         with unshared(sample.windows()), watch.running():
@@ -54,12 +54,12 @@ def enroll_voice(shared: tuple[Sequence[Configuration], Plan], job: tuple[str, S
     return voice
 
 
-def _hear(voice: Voice, sources: Sequence[Source], classifier: Classifier, plan: Plan) -> Reservoir:
-    sample, left = Reservoir(classifier.background), plan.enroll_seconds
+def _hear(voice: Voice, sources: Sequence[Source], plan: Plan) -> Reservoir:
+    sample, left = Reservoir(), plan.enroll_seconds
     for source in sources if left is None else random.Random(f"{plan.seed} {voice.name}").sample(sources, len(sources)):
         if left is not None and left <= 0:
             break
-        reading, heard = Reading(source, plan.channel, as_stored=True), Reservoir(classifier.background)
+        reading, heard = Reading(source, plan.channel, as_stored=True), Reservoir()
         seconds = speech_seconds = wideband_seconds = 0.0
         try:
             for piece in first_seconds(reading, left):

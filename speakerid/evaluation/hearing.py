@@ -12,7 +12,7 @@ from speakerid.errors import AudioError
 from speakerid.evaluation.conditions import Condition
 from speakerid.evaluation.plan import Plan
 from speakerid.evaluation.reading import Reading, Stopwatch, first_seconds, from_first_speech, unshared
-from speakerid.features.windows import voiced_windows
+from speakerid.features.windows import speech_windows
 from speakerid.sources import Source
 
 
@@ -71,7 +71,7 @@ def _score(
 ) -> None:
     for state, condition in enumerate(panel.conditions):
         with watches[state,].running():
-            windows = voiced_windows(condition.apply(piece), panel.galleries[0][0].background)
+            windows = speech_windows(condition.apply(piece))
         for method, galleries in enumerate(panel.galleries):
             with unshared(windows):
                 for index, gallery in enumerate(galleries):

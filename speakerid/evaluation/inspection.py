@@ -11,11 +11,10 @@ from speakerid.audio.decode import probe, read_blocks
 from speakerid.audio.degrade import TELEPHONE_HZ
 from speakerid.audio.pieces import pieces
 from speakerid.audio.silence import find_speech
-from speakerid.background.model import load_background
 from speakerid.enrollment.reservoir import seconds_of
 from speakerid.features.spectra import BIN_HERTZ, FFT_SAMPLES, frames, power_spectra
 from speakerid.features.speech import Speech
-from speakerid.features.windows import voiced_windows
+from speakerid.features.windows import speech_windows
 from speakerid.settings import ENOUGH_SPEECH_SECONDS, SAMPLE_RATE
 from speakerid.sources import Clip, describe
 
@@ -73,7 +72,6 @@ def inspect(
     source: str | os.PathLike[str] | Clip,
     *,
     channel: int | None = None,
-    background: str | os.PathLike[str] | None = None,
     plot: str | os.PathLike[str] | None = None,
 ) -> Inspection:
     """Measure a whole recording. `plot` names a PNG, SVG or PDF for its first half minute that holds speech."""
@@ -81,11 +79,11 @@ def inspect(
         from speakerid._support.plotting import picture_format
 
         picture_format(plot)
-    info, model, totals = probe(source, channel=channel), load_background(background), _Totals()
+    info, totals = probe(source, channel=channel), _Totals()
     shown: tuple[Floats, float, list[Speech]] = np.empty(0, np.float32), 0.0, []
     start_seconds = 0.0
     for piece in pieces(read_blocks(source, channel=channel)):
-        windows = voiced_windows(piece, model)
+        windows = speech_windows(piece)
         if not start_seconds or (windows and not totals.speech_seconds):
             shown = piece, start_seconds, windows
         start_seconds += len(piece) / SAMPLE_RATE

@@ -132,7 +132,7 @@ class Database:
 
     def _open(self, mode: str) -> sqlite3.Connection:
         uri = ":memory:" if self.path is None else f"file:%{os.fsencode(self.path).hex('%')}?{mode}"
-        return sqlite3.connect(uri, POLL_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        return sqlite3.connect(uri, timeout=POLL_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
 
     def _require_ours(self, status: os.stat_result) -> None:
         """Look at the header alone: an ordinary connection would play another program's journal into its file.

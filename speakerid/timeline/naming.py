@@ -8,6 +8,7 @@ from speakerid._support.arrays import Floats
 from speakerid.decision.bayes import posterior_probabilities, prior_probabilities
 from speakerid.decision.gallery import Gallery
 from speakerid.decision.policy import Policy
+from speakerid.features.detector import is_speech
 from speakerid.features.speech import Speech
 from speakerid.settings import DEFAULT_THRESHOLD, MIN_SPEECH_SECONDS
 from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS, Turn
@@ -38,7 +39,7 @@ class Namer:
             return None
         probabilities = posterior_probabilities(short_ratios, self.priors())
         if probabilities.max() < NO_DOUBT:
-            evidence = self._gallery.weigh(filter(self._gallery.background.hears_voice, speech.windows()))
+            evidence = self._gallery.weigh(filter(is_speech, speech.windows()))
             if evidence is None:
                 return None
             probabilities = posterior_probabilities(evidence.ratios, self.priors())

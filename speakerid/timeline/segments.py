@@ -8,6 +8,7 @@ import numpy as np
 
 from speakerid._support.arrays import Floats
 from speakerid.decision.gallery import Gallery
+from speakerid.features.detector import is_speech
 from speakerid.settings import FRAME_SECONDS, MIN_SPEECH_SECONDS
 from speakerid.timeline.boundary import best_change
 from speakerid.timeline.buffer import Buffer, Stretch
@@ -84,7 +85,7 @@ class Segmenter:
         """[speakers] of log-likelihood ratios, and [states] of what the window says for each."""
         speech = self._buffer.speech(window)
         ratios: Floats = np.zeros(len(self._gallery.names))
-        is_voice = self._gallery.background.hears_voice(speech)
+        is_voice = is_speech(speech)
         if is_voice:
             ratios = self._gallery.calibration.ratios(self._gallery.scores(speech), speech.seconds)
         voices = np.append(ratios, 0)

@@ -14,7 +14,7 @@ from speakerid.decision.calibration import Calibration
 from speakerid.decision.fitting import STORE_SIZES, Case, draw_cases
 from speakerid.decision.gallery import Gallery
 from speakerid.features.speech import Speech
-from speakerid.features.windows import listen
+from speakerid.features.windows import stream_windows
 from speakerid.settings import SAMPLE_RATE
 
 ENROLLED_SAMPLES = 20 * SAMPLE_RATE
@@ -60,11 +60,11 @@ def _scene(
     enrolled, probes = [], []
     for name, (first, *later) in sittings.items():
         cut = min(ENROLLED_SAMPLES, len(first) if later else len(first) * 2 // 3)
-        if windows := list(listen([enrolled_through(first[:cut])], background)):
+        if windows := list(stream_windows([enrolled_through(first[:cut])])):
             same_day = [first[cut:]] * PROBES_SAME_DAY if len(first) - cut > SAMPLE_RATE else []
             another_day = [later[turn % len(later)] for turn in range(PROBES_ANOTHER_DAY if later else 0)]
             for source in same_day + another_day:
-                probes.append((len(names), list(listen([probed_through(_clip(source, random))], background))))
+                probes.append((len(names), list(stream_windows([probed_through(_clip(source, random))]))))
             names.append(name)
             enrolled.append(windows)
     return Scene(names, enrolled, probes)
