@@ -43,6 +43,13 @@ def is_unprintable(character: str) -> bool:
     return unicodedata.category(character) in _UNPRINTABLE or unicodedata.bidirectional(character) in _REORDERING
 
 
+def printable(text: str) -> str:
+    """Users' text on one line, with each character that a terminal would act on spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(character)[1:-1] if is_unprintable(character) else character for character in text)
+
+
 def clash(name: str, taken: str) -> SpeakerError:
     if name == taken:
         return SpeakerError(f"{name!r} is already enrolled; choose another name")

@@ -3,6 +3,7 @@
 import io
 import os
 import warnings
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from speakerid._support.names import is_unprintable
+from speakerid._support.names import printable
+from speakerid._support.output import OutputFile
 from speakerid.errors import SettingError
 
 FORMATS = ("png", "svg", "pdf")
@@ -27,32 +29,29 @@ def new_figure(width_inches: float, height_inches: float) -> Figure:
 
 def literal(text: str, *, longest: int = 40) -> str:
     """Users' text as a label: never read as mathematics, never hidden from a legend, and shortened in the middle."""
-    text = "".join(ascii(character)[1:-1] if is_unprintable(character) else character for character in text)
+    text = printable(text)
     if len(text) > longest:
         text = f"{text[: longest // 2]}…{text[len(text) - (longest - 1) // 2 :]}"
     # Legends pass over labels that start with an underscore.
     return ("\N{ZERO WIDTH SPACE}" if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
-def picture_format(path: str | os.PathLike[str]) -> str:
-    """The format that a file's extension asks for. Call it before long work, to refuse a wrong path early."""
-    if (extension := Path(path).suffix[1:].lower()) not in FORMATS:
-        raise SettingError(f"{os.fspath(path)}: not a picture's name; end it with .png, .svg or .pdf")
-    if not Path(path).parent.is_dir():
-        raise SettingError(f"{os.fspath(path)}: there is no folder {Path(path).parent}; make it, or choose another")
-    return extension
+class PictureFile:
+    """A PNG, SVG or PDF, by the path's extension, that `command` may write. The rest is as for `OutputFile`."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], command: str, *, inputs: Iterable[object] = (), force: bool = False
+    ) -> None:
+        self._format, self._creator = Path(path).suffix[1:].lower(), f"Drawn by speakerid {command}"
+        if self._format not in FORMATS:
+            raise SettingError(f"{os.fspath(path)}: not a picture's name; end it with .png, .svg or .pdf")
+        self._file = OutputFile(path, self._creator.encode(), inputs=inputs, force=force)
+
+    def write(self, figure: Figure) -> None:
+        self._file.write(render(figure, self._format, creator=self._creator))
 
 
-def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
-    """Write a PNG, SVG or PDF, by the path's extension."""
-    content = render(figure, picture_format(path))
-    try:
-        Path(path).write_bytes(content)
-    except OSError as error:
-        raise SettingError(f"{os.fspath(path)}: cannot be written ({error.strerror}); choose another path") from error
-
-
-def render(figure: Figure, kind: str) -> bytes:
+def render(figure: Figure, kind: str, *, creator: str = "speakerid") -> bytes:
     """A picture's bytes. An SVG keeps text as text; the others draw a box for a letter that no installed font has."""
     for text in figure.findobj(Text):
         if not text.get_text().isascii():
@@ -62,7 +61,7 @@ def render(figure: Figure, kind: str) -> bytes:
     style = {"svg.fonttype": "none", "svg.hashsalt": "speakerid"}
     with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type, unused-ignore]
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        figure.savefig(buffer, format=kind, metadata={"Date": None} if kind == "svg" else None)
+        figure.savefig(buffer, format=kind, metadata={"Creator": creator} | ({"Date": None} if kind == "svg" else {}))
     return buffer.getvalue()
 
 

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO, get_args
 
-from speakerid.cli.answers import CSV_COLUMNS, csv_line, write_csv, write_json
+from speakerid._support.cells import csv_line
+from speakerid.cli.answers import CSV_COLUMNS, write_csv, write_json
 from speakerid.cli.batch import Batch
 from speakerid.cli.output import counted, note
 from speakerid.errors import SettingError

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, TextIO
 
-from speakerid.cli.output import note, percent, print_table, printable, write_line
+from speakerid._support.cells import csv_line
+from speakerid.cli.output import note, percent, print_table, write_line
 
 if TYPE_CHECKING:
     from speakerid.results import Identification
@@ -33,17 +33,6 @@ def write_csv(answers: Iterable[Identification], output: TextIO, *, header: bool
         best, score = (answer.candidates[0].speaker, answer.candidates[0].score) if answer.candidates else ("", "")
         cells = answer.file, answer.status, answer.speaker, answer.probability, answer.speech_seconds
         write_line(csv_line((*cells, best, score, answer.error)), output)
-
-
-def csv_line(cells: Iterable[str | float | None]) -> str:
-    """Always one line, with text that neither a spreadsheet nor a terminal acts on."""
-    import csv
-
-    from speakerid.corpus.cells import as_text
-
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(as_text(printable(c)) if isinstance(c, str) else c for c in cells)
-    return line.getvalue()
 
 
 def print_answers(answers: Iterable[Identification], *, claim: str | None = None) -> None:

@@ -7,6 +7,7 @@ import click
 from speakerid.cli.options import (
     Method,
     channel_option,
+    force_option,
     grouped,
     json_option,
     method_options,
@@ -55,6 +56,7 @@ plan_options = grouped(
 @method_options
 @click.option("--report", metavar="FILE.html", help="Write a page with pictures.")
 @click.option("--scores", metavar="FILE.csv", help="Write every trial's score.")
+@force_option
 @json_option
 def command(
     corpus: str | None,
@@ -66,6 +68,7 @@ def command(
     method: Method,
     report: str | None,
     scores: str | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Measure accuracy on labelled recordings.
@@ -88,7 +91,7 @@ def command(
         raise click.UsageError(
             "--trials takes no --test, --pattern, threshold or priors: the list is all that it needs"
         )
-    _check_outputs(report, scores, inputs=(corpus, test, trials))
+    _check_outputs(report, scores, inputs=[corpus, test, trials, *method.files], force=force)
     corpora = [read_corpus(path, pattern=pattern) for path in (corpus, test) if path is not None and trials is None]
     with method.open(None) as (recognizer, progress):
         options: dict[str, Any] = {
@@ -103,30 +106,33 @@ def command(
             evaluation = evaluate(*corpora, policy=policy, **options)
         else:
             evaluation = evaluate_trials(trials, corpus, **options)
+    written = {path: write for path, write in ((report, write_report), (scores, write_scores)) if path is not None}
+    for path, write in written.items():  # Before printing, which ends the command if the reader has left.
+        write(evaluation, path, force=force)
     _print(evaluation, as_json=as_json)
     note_skipped(sum(each.skipped for each in corpora))
-    for path, write in ((scores, write_scores), (report, write_report)):
-        if path is not None:
-            write(evaluation, path)
-            note(f"Wrote {path}.")
+    for path in written:
+        note(f"Wrote {path}.")
     for fault in evaluation.bad_files:
         complain(f"{fault} (left out)")
     if evaluation.bad_files:
         raise click.exceptions.Exit(1)
 
 
-def _check_outputs(report: str | None, scores: str | None, *, inputs: tuple[str | None, ...]) -> None:
+def _check_outputs(report: str | None, scores: str | None, *, inputs: list[str | None], force: bool) -> None:
     from os.path import realpath
 
-    from speakerid.evaluation.writing import check_output
+    from speakerid._support.output import OutputFile
+    from speakerid.evaluation.report.page import REPORT_SIGNATURE
+    from speakerid.evaluation.writing import SCORES_SIGNATURE
 
     if report is not None and not report.lower().endswith((".html", ".htm")):
         raise click.BadParameter(f"end {report!r} with .html", param_hint="--report")
-    if scores is not None and realpath(scores) in [realpath(path) for path in (*inputs, report) if path]:
-        raise click.BadParameter(f"{scores!r} would be overwritten; name another file", param_hint="--scores")
-    for path in (report, scores):
+    if report is not None and scores is not None and realpath(scores) == realpath(report):
+        raise click.BadParameter(f"{scores!r} is the report too; name another file", param_hint="--scores")
+    for path, signature in ((report, REPORT_SIGNATURE), (scores, SCORES_SIGNATURE)):
         if path is not None:
-            check_output(path)
+            OutputFile(path, signature, inputs=inputs, force=force)
 
 
 def _print(evaluation: Evaluation, *, as_json: bool) -> None:

@@ -1,6 +1,6 @@
 import click
 
-from speakerid.cli.options import channel_option, json_option
+from speakerid.cli.options import channel_option, force_option, json_option
 from speakerid.cli.output import note, print_json, say
 from speakerid.settings import SAMPLE_RATE
 
@@ -8,9 +8,10 @@ from speakerid.settings import SAMPLE_RATE
 @click.command("inspect")
 @click.argument("file")
 @click.option("--plot", metavar="FILE.png", help="Draw the waveform, what is kept as speech and why, and the MFCCs.")
+@force_option
 @channel_option
 @json_option
-def command(file: str, plot: str | None, channel: int | None, as_json: bool) -> None:
+def command(file: str, plot: str | None, force: bool, channel: int | None, as_json: bool) -> None:
     """Explain one recording's quality and speech.
 
     \b
@@ -19,7 +20,7 @@ def command(file: str, plot: str | None, channel: int | None, as_json: bool) -> 
     """
     from speakerid.evaluation import inspect
 
-    found = inspect(file, channel=channel, plot=plot)
+    found = inspect(file, channel=channel, plot=plot, force=force)
     if as_json:
         print_json(vars(found))
     else:

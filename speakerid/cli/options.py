@@ -39,6 +39,9 @@ db_option = click.option(
     help="The store.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+force_option = click.option(
+    "--force", is_flag=True, help="Let the output replace another file, but never a store, recording or input."
+)
 channel_option = click.option(
     "--channel", metavar="N", type=click.IntRange(1), help="Use one channel, counted from 1, and not the mix."
 )
@@ -53,6 +56,11 @@ class Method(NamedTuple):
     background: str | None
     jobs: int | None
     scheduler: str | None = None
+
+    @property
+    def files(self) -> list[str | None]:
+        """The options that may name a file."""
+        return [self.background, *self.settings.values()]
 
     @contextmanager
     def open(self, db: str | None) -> Iterator[tuple[Recognizer, Progress | None]]:

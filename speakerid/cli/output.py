@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from speakerid._support.names import printable
 from speakerid._support.progress import Progress
 
 PROGRESS_AFTER_SECONDS = 1.0
@@ -44,14 +45,6 @@ def write_line(line: str, output: TextIO | None) -> None:
             _status_line.clear()
         output.write(line + "\n")
         output.flush()
-
-
-def printable(text: str) -> str:
-    if text.isprintable():
-        return text
-    from speakerid._support.names import is_unprintable
-
-    return "".join(ascii(character)[1:-1] if is_unprintable(character) else character for character in text)
 
 
 def say(text: str) -> None:

@@ -1,7 +1,8 @@
 import click
 
+from speakerid._support.names import printable
 from speakerid.cli.options import db_option, json_option
-from speakerid.cli.output import counted, note, print_json, printable, say
+from speakerid.cli.output import counted, note, print_json, say
 
 
 @click.command("remove")

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from speakerid.cli.options import Method, channel_option, db_option, method_options, policy_options, with_standard_input
+from speakerid.cli.options import (
+    Method,
+    channel_option,
+    db_option,
+    force_option,
+    method_options,
+    policy_options,
+    with_standard_input,
+)
 from speakerid.cli.output import note, percent, print_table, say
 from speakerid.timeline.turns import STRANGER_SHARE, Turn, clock, talk_time
 
@@ -26,6 +34,7 @@ CONVERSATION = {"default_map": {"stranger_prior": STRANGER_SHARE}}
 )
 @click.option("--json", "as_json", is_flag=True, help="Short for --format json.")
 @click.option("--plot", metavar="PICTURE", help="Also draw the turns, as .png, .svg or .pdf.")
+@force_option
 @channel_option
 @policy_options
 @db_option
@@ -35,6 +44,7 @@ def command(
     kind: str | None,
     as_json: bool,
     plot: str | None,
+    force: bool,
     channel: int | None,
     policy: Policy,
     db: str,
@@ -56,12 +66,16 @@ def command(
     if as_json and kind not in (None, "json"):
         raise click.UsageError(f"give --json or --format {kind}, not both")
     if plot is not None:
-        from speakerid._support.plotting import picture_format
+        from speakerid._support.plotting import PictureFile
 
-        picture_format(plot)
+        picture = PictureFile(plot, "timeline", inputs=[path, db, *method.files], force=force)
     with method.open(db) as (recognizer, progress):
         source = next(with_standard_input([path]))
         turns = find_turns(recognizer, source, channel=channel, policy=policy, progress=progress)
+    if plot is not None:  # Before printing, which ends the command if the reader has left.
+        from speakerid.timeline.plot import draw_turns
+
+        picture.write(draw_turns(turns, title=path))
     if write := WRITERS.get("json" if as_json else kind or "table"):
         click.echo("".join(write(turns, path)).encode(), nl=False)  # These files are UTF-8, whatever the locale.
     elif turns:
@@ -70,10 +84,6 @@ def command(
         print_talk_time(turns)
     if not turns:
         note(f"{path}: no speech was found.")
-    if plot is not None:
-        from speakerid.timeline.plot import plot_turns
-
-        plot_turns(turns, plot, title=path)
 
 
 def print_talk_time(turns: Sequence[Turn]) -> None:

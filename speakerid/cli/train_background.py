@@ -1,6 +1,6 @@
 import click
 
-from speakerid.cli.options import pattern_option
+from speakerid.cli.options import force_option, pattern_option
 from speakerid.cli.output import note_skipped, progress_bar, say
 from speakerid.settings import STEPS_A_SPEAKER
 
@@ -17,8 +17,16 @@ from speakerid.settings import STEPS_A_SPEAKER
     "--seed", metavar="N", type=click.IntRange(0), default=0, show_default=True, help="Of all random choices."
 )
 @pattern_option
+@force_option
 def command(
-    corpus: str, output: str, noise: str | None, rooms: str | None, steps: int | None, seed: int, pattern: str | None
+    corpus: str,
+    output: str,
+    noise: str | None,
+    rooms: str | None,
+    steps: int | None,
+    seed: int,
+    pattern: str | None,
+    force: bool,
 ) -> None:
     """Train a background model for your language or channel.
 
@@ -30,11 +38,15 @@ def command(
       speakerid train-background calls/ --output calls.model
       speakerid enroll --corpus staff/ --background calls.model
     """
+    from speakerid._support.output import OutputFile
     from speakerid.background.training import train_background
     from speakerid.corpus import read_corpus
 
+    OutputFile(output, inputs=[corpus], force=force)
     listed = read_corpus(corpus, pattern=pattern)
     note_skipped(listed.skipped)
     with progress_bar() as progress:
-        train_background(listed, output, noise=noise, rooms=rooms, steps=steps, seed=seed, progress=progress)
+        train_background(
+            listed, output, noise=noise, rooms=rooms, steps=steps, seed=seed, force=force, progress=progress
+        )
     say(f"Wrote {output}. Use it with `--background {output}`.")

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from speakerid._support.cells import from_text
 from speakerid._support.names import label
 from speakerid.audio.files import has_audio_extension
-from speakerid.corpus.cells import from_text
 from speakerid.corpus.model import Corpus, Recording, collect, split_named
 from speakerid.corpus.text import Locator
 from speakerid.corpus.times import Times

@@ -73,12 +73,16 @@ def inspect(
     *,
     channel: int | None = None,
     plot: str | os.PathLike[str] | None = None,
+    force: bool = False,
 ) -> Inspection:
-    """Measure a whole recording. `plot` names a PNG, SVG or PDF for its first half minute that holds speech."""
-    if plot is not None:
-        from speakerid._support.plotting import picture_format
+    """Measure a whole recording. `plot` names a PNG, SVG or PDF for its first half minute that holds speech.
 
-        picture_format(plot)
+    `force` lets the plot replace a file that is not an earlier one.
+    """
+    if plot is not None:
+        from speakerid._support.plotting import PictureFile
+
+        picture = PictureFile(plot, "inspect", inputs=[source], force=force)
     info, totals = probe(source, channel=channel), _Totals()
     shown: tuple[Floats, float, list[Speech]] = np.empty(0, np.float32), 0.0, []
     start_seconds = 0.0
@@ -89,10 +93,9 @@ def inspect(
         start_seconds += len(piece) / SAMPLE_RATE
         totals.add(piece, windows)
     if plot is not None:
-        from speakerid._support.plotting import save_figure
         from speakerid.evaluation.inspection_plot import draw
 
-        save_figure(draw(describe(source), *shown), plot)
+        picture.write(draw(describe(source), *shown))
     snr_db = _snr_db(totals)
     return Inspection(
         file=describe(source),
@@ -112,8 +115,8 @@ def inspect(
 def _bandwidth_hz(spectrum: Floats) -> int:
     level = np.median(spectrum[slice(*BIN_HERTZ.searchsorted(TELEPHONE_HZ))])
     least = max(level / 10 ** (BANDWIDTH_DROP_DB / 10), spectrum.max() / 10 ** (TONE_DROP_DB / 10))
-    heard = BIN_HERTZ[spectrum > least]
-    return round(float(heard.max(initial=0)) / 100) * 100
+    present = BIN_HERTZ[spectrum > least]
+    return round(float(present.max(initial=0)) / 100) * 100
 
 
 def _snr_db(totals: _Totals) -> float | None:

@@ -1,18 +1,15 @@
 """An evaluation as data: a JSON object a classifier, and a CSV row a trial."""
 
-import csv
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-from speakerid.corpus.cells import as_text
-from speakerid.errors import SettingError
+from speakerid._support.cells import csv_line
+from speakerid._support.output import OutputFile
 from speakerid.evaluation.results import Evaluation, Figures, Result
 
 SCORE_COLUMNS = ("classifier", "condition", "enrolled", "file", "target", "score")
+SCORES_SIGNATURE = rb"\A" + csv_line(SCORE_COLUMNS).encode()
 
 
 def as_fields(evaluation: Evaluation, result: Result) -> dict[str, Any]:
@@ -38,36 +35,19 @@ def _figures(figures: Figures) -> dict[str, Any]:
     return {key: getattr(figures, key) for key in keys} | rates
 
 
-def write_scores(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
-    """Every trial as CSV. The score is a log-likelihood ratio, and empty where no speech was heard."""
-    text = cache(as_text)
-    with created(path) as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(SCORE_COLUMNS)
-        for result in evaluation.results:
-            for figures in result.conditions:
-                start = text(result.classifier), figures.condition
-                writer.writerows(
-                    (*start, text(enrolled), text(test), int(target), score if score > float("-inf") else "")
-                    for enrolled, test, target, score in figures.scores
-                )
+def write_scores(evaluation: Evaluation, path: str | os.PathLike[str], *, force: bool = False) -> None:
+    """Every trial as CSV. The score is a log-likelihood ratio, and empty where no speech was found.
+
+    `force` replaces a file that does not hold earlier scores.
+    """
+    with OutputFile(path, SCORES_SIGNATURE, force=force).open() as file:
+        file.writelines(f"{csv_line(row)}\n".encode() for row in _score_rows(evaluation))
 
 
-def check_output(path: str | os.PathLike[str]) -> None:
-    """Refuse, before any long work, a path that could not be written."""
-    target = Path(path)
-    if (
-        target.is_dir()
-        or not target.parent.is_dir()
-        or not os.access(target if target.exists() else target.parent, os.W_OK)
-    ):
-        raise SettingError(f"{os.fspath(path)}: cannot be written; name a file in a folder that you can write to")
-
-
-@contextmanager
-def created(path: str | os.PathLike[str]) -> Iterator[TextIO]:
-    try:
-        with Path(path).open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            yield file
-    except OSError as error:
-        raise SettingError(f"{os.fspath(path)}: cannot be written ({error.strerror}); choose another path") from error
+def _score_rows(evaluation: Evaluation) -> Iterator[tuple[str | float | None, ...]]:
+    yield SCORE_COLUMNS
+    for result in evaluation.results:
+        for figures in result.conditions:
+            for enrolled, test, target, score in figures.scores:
+                shown = score if score > float("-inf") else None
+                yield result.classifier, figures.condition, enrolled, test, int(target), shown

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from speakerid.corpus.cells import as_text
+from speakerid._support.cells import as_text
 from speakerid.enrollment.models import Models
 from speakerid.errors import CorpusError
 from speakerid.store import speakers

@@ -7,7 +7,7 @@ from itertools import cycle
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from speakerid._support.plotting import COLOURS, literal, new_figure, save_figure
+from speakerid._support.plotting import COLOURS, PictureFile, literal, new_figure
 from speakerid.settings import UNKNOWN
 from speakerid.timeline.turns import Turn, clock, talk_time
 
@@ -17,9 +17,9 @@ TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 1
 MOST_TICKS = 12
 
 
-def plot_turns(turns: Sequence[Turn], path: str | os.PathLike[str], *, title: str = "") -> None:
-    """Write a PNG, SVG or PDF, by the path's extension."""
-    save_figure(draw_turns(turns, title=title), path)
+def plot_turns(turns: Sequence[Turn], path: str | os.PathLike[str], *, title: str = "", force: bool = False) -> None:
+    """Write a PNG, SVG or PDF, by the path's extension. `force` replaces a file that is not such a plot."""
+    PictureFile(path, "timeline", force=force).write(draw_turns(turns, title=title))
 
 
 def draw_turns(turns: Sequence[Turn], *, title: str = "") -> Figure:

@@ -6,7 +6,7 @@ from speakerid import Recognizer, train_background
 from speakerid.background.model import BUNDLED_FILE, load_background
 from speakerid.background.training.recipe import split_speakers
 from speakerid.corpus import read_corpus
-from speakerid.errors import CorpusError, ModelError
+from speakerid.errors import CorpusError, ModelError, SettingError
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_a_small_corpus_is_refused(samples, tmp_path):
 
 def test_an_existing_file_is_not_overwritten(samples, tmp_path):
     (tmp_path / "old.model").write_text("mine")
-    with pytest.raises(ModelError, match="already exists"):
+    with pytest.raises(SettingError, match="already exists"):
         train_background(samples / "enroll", tmp_path / "old.model")
     assert (tmp_path / "old.model").read_text() == "mine"
 

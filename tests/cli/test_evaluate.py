@@ -59,7 +59,7 @@ def test_a_trial_list_gets_a_report(invoke, samples, tmp_path):
         ("voices --noise-snr loud", "20,10,0"),
         ("voices --report speakers.db", ".html"),
         ("voices --report no/such/report.html", "cannot be written"),
-        ("table.csv --scores table.csv", "overwritten"),
+        ("voices --scores a.html --report a.html", "the report too"),
         ("voices --trials list --test other", "--trials takes no"),
     ],
 )

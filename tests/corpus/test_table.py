@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from speakerid._support.cells import as_text
 from speakerid.corpus import Recording, read_corpus
-from speakerid.corpus.cells import as_text
 from speakerid.errors import CorpusError
 from speakerid.sources import Clip
 

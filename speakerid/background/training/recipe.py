@@ -3,11 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from speakerid._support.arrays import Arrays, Floats
+from speakerid._support.output import OutputFile
 from speakerid._support.progress import Progress, tracked
 from speakerid._support.threads import single_threaded_blas
 from speakerid.background.model import BAND_PREFIXES, Background
@@ -29,7 +29,7 @@ from speakerid.classifiers import find_classifier
 from speakerid.corpus import Corpus, Recording, as_corpus
 from speakerid.decision.fitting import fit_calibration
 from speakerid.enrollment.label_check import JUDGED_SECONDS, Voiceprints
-from speakerid.errors import CorpusError, ModelError, SettingError
+from speakerid.errors import CorpusError, SettingError
 from speakerid.settings import DEFAULT_CLASSIFIER, MIN_BACKGROUND_SPEAKERS, STEPS_A_SPEAKER
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 100
@@ -44,15 +44,17 @@ def train_background(
     rooms: Folder | None = None,
     steps: int | None = None,
     seed: int = 0,
+    force: bool = False,
     progress: Progress | None = None,
 ) -> None:
     """Write a background model to a new file. On one machine, the same input and seed give the same file.
 
     `noise` and `rooms` are folders of noises and of impulse responses; synthetic ones stand in for them.
+    Even an earlier model is replaced only with `force`, as stores may rely on it.
     """
     if seed < 0 or (steps is not None and steps < 1):
         raise SettingError(f"seed {seed} with {steps} steps cannot be used; give a seed from 0 and steps from 1")
-    _check_writable(Path(output))
+    model_file = OutputFile(output, inputs=[corpus], force=force)
     training, held_out = split_speakers(as_corpus(corpus), seed=seed)
     for_material, for_network, for_rest = np.random.default_rng(seed).spawn(3)
     with single_threaded_blas():
@@ -63,10 +65,7 @@ def train_background(
         steps = steps or STEPS_A_SPEAKER * len(training)
         network = train_network(voices, Augmenter(surroundings, for_network), steps, progress)
         background = finish(network, voices, sittings, surroundings, for_rest, progress)
-    try:
-        Path(output).write_bytes(background.to_bytes())
-    except OSError as error:
-        raise ModelError(f"{os.fspath(output)}: cannot be written ({error.strerror}); check the disk") from error
+    model_file.write(background.to_bytes())
 
 
 def split_speakers(corpus: Corpus, *, seed: int = 0) -> tuple[Speakers, Speakers]:
@@ -147,10 +146,3 @@ def _check_count(speakers: int) -> None:
             f"the corpus has {speakers} speakers with enough speech; a background model needs"
             f" {MIN_BACKGROUND_SPEAKERS} or more, and several hundred to match the bundled one"
         )
-
-
-def _check_writable(output: Path) -> None:
-    if output.exists():
-        raise ModelError(f"{output}: already exists, and stores may rely on it; name a new file")
-    if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
-        raise ModelError(f"{output}: cannot be written; check that its folder exists and is yours")

@@ -8,17 +8,18 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from speakerid._support.names import is_unprintable
+from speakerid._support.names import printable
+from speakerid._support.output import OutputFile
 from speakerid.evaluation.report import wording
 from speakerid.evaluation.results import Evaluation
 from speakerid.evaluation.scores import ScoreTable
-from speakerid.evaluation.writing import created
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LISTED_MISTAKES = 20
 CLOSE_UP_SPEAKERS = 15
+REPORT_SIGNATURE = rb"\A<!doctype html>.*<title>speakerid evaluation</title>"
 HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -59,10 +60,10 @@ MEANINGS = {
 }
 
 
-def write_report(evaluation: Evaluation, path: str | os.PathLike[str]) -> None:
-    page = HEAD + "\n".join(_body(evaluation)) + "\n</html>\n"
-    with created(path) as file:
-        file.write(page)
+def write_report(evaluation: Evaluation, path: str | os.PathLike[str], *, force: bool = False) -> None:
+    """Write the page. `force` replaces a file that is not an earlier report."""
+    output = OutputFile(path, REPORT_SIGNATURE, force=force)
+    output.write((HEAD + "\n".join(_body(evaluation)) + "\n</html>\n").encode())
 
 
 def _body(evaluation: Evaluation) -> Iterator[str]:
@@ -145,4 +146,4 @@ def _table(table: wording.Table) -> str:
 
 
 def _text(text: str) -> str:
-    return html.escape("".join(ascii(each)[1:-1] if is_unprintable(each) else each for each in text))
+    return html.escape(printable(text))

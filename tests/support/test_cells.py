@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from speakerid.corpus.cells import as_text, from_text
+from speakerid._support.cells import as_text, from_text
 
 
 @pytest.mark.parametrize("cell", ["=1+1", "+49", "-", "@ada", "\t=1", " =1", "\r", "\uff1d1"])
