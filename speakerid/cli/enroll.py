@@ -1,10 +1,13 @@
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from speakerid.cli.left_out import note_left_out, some_of
 from speakerid.cli.options import (
     Method,
     channel_option,
@@ -16,7 +19,7 @@ from speakerid.cli.options import (
 )
 from speakerid.cli.output import counted, note, note_skipped, print_json, print_table, say
 from speakerid.cli.record import device_option, record_speaker
-from speakerid.settings import ENOUGH_SPEECH_SECONDS
+from speakerid.settings import DEFAULT_CLASSIFIER, DEFAULT_STORE, ENOUGH_SPEECH_SECONDS
 
 if TYPE_CHECKING:
     from speakerid.corpus import Corpus
@@ -28,9 +31,7 @@ if TYPE_CHECKING:
 @click.argument("arguments", metavar="[NAME PATH...]", nargs=-1)
 @click.option("--corpus", metavar="PATH", help="Enroll everyone in a folder of speakers' folders, or in a table.")
 @pattern_option
-@click.option(
-    "--labels", metavar="FILE", help="Enroll everyone named in an RTTM or Audacity label file, from one PATH."
-)
+@click.option("--labels", metavar="FILE", help="Enroll everyone in one PATH's RTTM, Audacity, VTT or JSON labels.")
 @click.option("--record", metavar="SECONDS", type=float, help="Record NAME from the microphone for this long.")
 @device_option
 @click.option("--skip-bad", is_flag=True, help="Go on without files that cannot be used.")
@@ -68,27 +69,34 @@ def command(
     _check_usage(len(arguments), corpus=corpus, labels=labels, record=record)
     if (pattern is not None and corpus is None) or (device is not None and record is None):
         raise click.UsageError("--pattern goes with --corpus, and --device with --record")
+    if corpus is None and labels is None:
+        _check_name(*arguments)
+    is_new = not os.path.exists(db)  # noqa: PTH110 - Path.exists raises on a name that is too long.
     recorded = None if record is None else record_speaker(arguments[0], record, device, channel, db, method)
-    skipped = 0
+    listed = None
     with method.open(db) as (recognizer, _):
         if recorded is not None:
             results = [recognizer.enroll(arguments[0], recorded)]
         elif labels is not None:
-            results = recognizer.enroll_corpus(
-                _labelled(recognizer, labels, arguments[0]), channel=channel, skip_bad=skip_bad
-            )
+            listed = _labelled(recognizer, labels, arguments[0], channel)
+            # The file can be read, so what remains to go wrong is a label too short or too quiet to hold speech.
+            results = recognizer.enroll_corpus(listed, channel=channel, skip_bad=True)
         elif corpus is not None:
             listed = read_corpus(corpus, pattern=pattern)
-            results, skipped = recognizer.enroll_corpus(listed, channel=channel, skip_bad=skip_bad), listed.skipped
+            results = recognizer.enroll_corpus(listed, channel=channel, skip_bad=skip_bad)
         else:
             name, *paths = arguments
             results = [recognizer.enroll(name, with_standard_input(paths), channel=channel, skip_bad=skip_bad)]
-            skipped = results[0].skipped
         remarks = recognizer.remarks()
     _report(results, as_json=as_json)
-    note_skipped(skipped)
+    if listed is None:
+        note_skipped(results[0].skipped)
+    else:
+        _note_not_enrolled(listed, labelled=labels is not None)
     for remark in remarks:
         note(remark)
+    if is_new:
+        _note_new_store(db, method)
 
 
 def _check_usage(arguments: int, *, corpus: str | None, labels: str | None, record: float | None) -> None:
@@ -104,16 +112,47 @@ def _check_usage(arguments: int, *, corpus: str | None, labels: str | None, reco
         raise click.UsageError("give a NAME and at least one PATH, or else --corpus, --labels or --record")
 
 
-def _labelled(recognizer: Recognizer, path: str, audio: str) -> Corpus:
+def _check_name(name: str, *paths: str) -> None:
+    """With the name forgotten, the first path takes its place. A folder may be called after its speaker, though."""
+    from speakerid.audio.files import has_audio_extension
+
+    exists = os.path.exists(name)  # noqa: PTH110
+    is_like_the_rest = any(Path(path).suffix == Path(name).suffix for path in paths)
+    is_recording = has_audio_extension(name) and (exists or is_like_the_rest)
+    is_path = exists and ("/" in name or os.sep in name)
+    is_star = exists and sorted([name, *paths]) == sorted(map(str, Path().glob("[!.]*")))
+    if is_recording or is_path or is_star:
+        raise click.UsageError(
+            f"{name!r} is a path, not a name; put the speaker's NAME first, or use --corpus for a folder of speakers"
+        )
+
+
+def _labelled(recognizer: Recognizer, path: str, audio: str, channel: int | None) -> Corpus:
     from speakerid.audio.decode import read_blocks
     from speakerid.corpus import read_labels
     from speakerid.timeline.labels import with_enrolled_names
 
-    labels = read_labels(path, audio)
-    next(read_blocks(audio), None)  # A file that cannot be read is one fault, not one for each label.
-    if labels.skipped:
-        note(f"Left out {counted(labels.skipped, 'label')} with no name, the name 'unknown', or no length.")
-    return with_enrolled_names(labels, (each.speaker for each in recognizer.speakers()))
+    next(read_blocks(audio, channel=channel), None)  # A file that cannot be read is one fault, not one for each label.
+    return with_enrolled_names(read_labels(path, audio), (each.speaker for each in recognizer.speakers()))
+
+
+def _note_not_enrolled(listed: Corpus, *, labelled: bool) -> None:
+    if not labelled:
+        note_left_out(listed)
+    elif listed.skipped:
+        note(f"Left out {counted(listed.skipped, 'label')} with no name, the name 'unknown', or no length.")
+    if labelled and listed.without_audio:
+        note(f"Not enrolled, as all their labels overlap someone else's: {some_of(listed.without_audio)}.")
+    enrolled = {recording.speaker for recording in listed.enrollment}
+    if held_out := [name for name in listed.speakers if name not in enrolled]:
+        note(f"Not enrolled, as they are only in the test or dev split: {some_of(held_out)}.")
+
+
+def _note_new_store(db: str, method: Method) -> None:
+    note(f"Started a new store, {db}.")
+    if method.classifier in (None, DEFAULT_CLASSIFIER):
+        on_it = "" if db == os.environ.get("SPEAKERID_DB", DEFAULT_STORE) else ", with the same --db,"
+        note(f"`speakerid use neural`{on_it} makes far fewer errors on recordings from another day.")
 
 
 def _report(results: Sequence[Enrollment], *, as_json: bool) -> None:
@@ -124,12 +163,9 @@ def _report(results: Sequence[Enrollment], *, as_json: bool) -> None:
         result = results[0]
         repeated = f" ({result.repeated} enrolled already)" if result.repeated else ""
         added = counted(result.added, "recording")
-        say(f"{result.speaker}: added {added}{repeated}; {result.speech_seconds:.1f} s of speech, {_enough(result)}.")
+        say(f"{result.speaker}: added {added}{repeated}; {_speech(result)} of speech, {_enough(result)}.")
     else:
-        rows = [
-            (each.speaker, str(each.added), str(each.repeated), f"{each.speech_seconds:.1f} s", _enough(each))
-            for each in results
-        ]
+        rows = [(each.speaker, str(each.added), str(each.repeated), _speech(each), _enough(each)) for each in results]
         print_table(
             ("Speaker", "Added", "Already there", "Speech", ""), rows, right=("Added", "Already there", "Speech")
         )
@@ -138,6 +174,12 @@ def _report(results: Sequence[Enrollment], *, as_json: bool) -> None:
             note(f"Left out {fault}")
         for warning in result.warnings:
             note(f"Warning: {warning}")
+
+
+def _speech(result: Enrollment) -> str:
+    """Too little is never rounded up to what would be enough."""
+    seconds = result.speech_seconds if result.enough else min(result.speech_seconds, ENOUGH_SPEECH_SECONDS - 0.1)
+    return f"{seconds:.1f} s"
 
 
 def _enough(result: Enrollment) -> str:

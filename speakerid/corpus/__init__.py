@@ -1,4 +1,4 @@
-"""Reading labelled collections of recordings. Standard library only."""
+"""Reading labelled collections of recordings. Importing it loads the standard library only."""
 
 from speakerid.corpus.labels import read_labels
 from speakerid.corpus.layouts import as_corpus, read_corpus

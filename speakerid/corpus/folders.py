@@ -4,10 +4,11 @@ import os
 import re
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from speakerid._support.names import label
-from speakerid.audio.files import AudioFiles
+from speakerid.audio.files import SYSTEM_FOLDERS, AudioFiles
 from speakerid.corpus.model import SPLITS, Corpus, Recording, collect
 from speakerid.errors import CorpusError
 
@@ -51,8 +52,17 @@ def read_folders(folder: str) -> Corpus:
             f"{folder}: its recordings are not in a folder for each speaker; "
             "name the folder above it, or give a pattern for the file names, such as '{speaker}_{take}'"
         )
-    layout, recordings = _by_convention(nested) or _by_level(nested)
-    return collect(folder, _with_splits(recordings, nested), layout, skipped + len(found) - len(nested))
+    empty: tuple[str, ...] = ()
+    if published := _by_convention(nested):
+        layout, recordings = published
+    else:
+        level = _speaker_level(folder, nested)
+        nested = [file for file in nested if len(file.parts) > level + 1]
+        layout, recordings = "folders", [_at_level(file, level) for file in nested]
+        empty = _without_audio({Path(folder, *file.parts[: level + 1]) for file in nested})
+    loose = sorted(file.path for file in set(found).difference(nested))
+    corpus = collect(folder, _with_splits(recordings, nested), layout, skipped, loose)
+    return replace(corpus, without_audio=tuple(sorted(set(empty).difference(corpus.speakers))))
 
 
 def _by_convention(files: list[Found]) -> tuple[str, list[Recording]] | None:
@@ -72,34 +82,42 @@ def _by_convention(files: list[Found]) -> tuple[str, list[Recording]] | None:
     return None
 
 
-def _by_level(files: list[Found]) -> tuple[str, list[Recording]]:
-    level = _speaker_level(files)
-    recordings = [
-        Recording(path, label(parts[level]), label(parts[level + 1]) if len(parts) > level + 2 else None)
-        for path, parts in files
-    ]
-    return "folders", recordings
+def _at_level(file: Found, level: int) -> Recording:
+    speaker, *below = file.parts[level:]
+    return Recording(file.path, label(speaker), label(below[0]) if len(below) > 1 else None)
 
 
-def _speaker_level(files: list[Found]) -> int:
+def _without_audio(speakers: set[Path]) -> tuple[str, ...]:
+    """The names of the other folders that stand beside the speakers'."""
+    beside = {path for parent in {each.parent for each in speakers} for path in parent.iterdir()} - speakers
+    names = (label(path.name) for path in beside if os.path.isdir(path))  # noqa: PTH112
+    return tuple(name for name in names if not name.startswith(".") and name not in SYSTEM_FOLDERS)
+
+
+def _speaker_level(folder: str, files: list[Found]) -> int:
     """How many levels to pass over. Only folders whose names cannot be meant as speakers are passed."""
-    speaker_level = 0
-    for level in range(min(len(file.parts) for file in files) - 2):
-        children = defaultdict(set)
-        for file in files:
-            children[file.parts[level]].add(file.parts[level + 1])
+    level = 0
+    while any(len(file.parts) > level + 2 for file in files):
+        children: dict[str, set[str]] = defaultdict(set)
+        for _, parts in files:
+            if len(parts) > level + 1:
+                children[parts[level]].update(parts[level + 1 : -1][:1])
         if not (_are_splits(children) or (len(children) == 1 and _WRAPPER.fullmatch(min(children)))):
+            splits = {name: inside for name, inside in children.items() if name.lower() in SPLITS}
+            if len(splits) > 1 and _are_splits(splits):
+                raise CorpusError(
+                    f"{folder}: {min(children.keys() - splits)!r} stands beside the splits {' and '.join(splits)}; "
+                    "move it into one of them"
+                )
             break
-        speaker_level = level + 1
-    return speaker_level
+        level += 1
+    return level
 
 
 def _are_splits(children: dict[str, set[str]]) -> bool:
     """Whether one folder is for training, and each other is named as a split or shares a subfolder's name with it."""
-    training = next((inside for name, inside in children.items() if SPLITS.get(name.lower()) == "train"), None)
-    return training is not None and all(
-        name.lower() in SPLITS or inside & training for name, inside in children.items()
-    )
+    training = next((inside for name, inside in children.items() if SPLITS.get(name.lower()) == "train"), set())
+    return bool(training) and all(name.lower() in SPLITS or inside & training for name, inside in children.items())
 
 
 def _with_splits(recordings: list[Recording], files: list[Found]) -> list[Recording]:

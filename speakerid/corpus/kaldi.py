@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from speakerid._support.names import label
-from speakerid.corpus.model import Recording
+from speakerid.corpus.model import Corpus, Recording, collect
 from speakerid.corpus.text import Locator, list_lines, quoted
 from speakerid.corpus.times import Times
 from speakerid.errors import CorpusError
@@ -11,14 +11,22 @@ from speakerid.sources import Clip
 
 KALDI_FILES = ("wav.scp", "utt2spk", "segments", "spk2utt")
 
+Sources = dict[str, tuple[str | Clip, str | None]]
+
 
 def is_kaldi(folder: Path) -> bool:
     return (folder / "wav.scp").is_file()
 
 
-def read_utterances(folder: Path) -> dict[str, Recording]:
-    """Every utterance of utt2spk, by its id."""
+def read_kaldi(folder: Path) -> Corpus:
     sources = read_sources(folder)
+    utterances = read_utterances(folder, sources)
+    unlabelled = [name for name in sources if name not in utterances]
+    return collect(str(folder / "utt2spk"), utterances.values(), "Kaldi", unlabelled=unlabelled)
+
+
+def read_utterances(folder: Path, sources: Sources) -> dict[str, Recording]:
+    """Every utterance of utt2spk, by its id."""
     listing = "segments" if (folder / "segments").is_file() else "wav.scp"
     utterances = {}
     for name, (where, speaker) in _entries(folder / "utt2spk", "utterance speaker").items():
@@ -29,14 +37,14 @@ def read_utterances(folder: Path) -> dict[str, Recording]:
     return utterances
 
 
-def read_sources(folder: Path) -> dict[str, tuple[str | Clip, str | None]]:
+def read_sources(folder: Path) -> Sources:
     """Each utterance's audio, and the recording it is cut from if it is a segment."""
     files = _files(folder)
     if not (folder / "segments").is_file():
         return {name: (path, None) for name, path in files.items()}
     entries = _entries(folder / "segments", "utterance recording start end")
     times = Times(cell for _, rest in entries.values() for cell in rest.split()[1:])
-    sources: dict[str, tuple[str | Clip, str | None]] = {}
+    sources: Sources = {}
     for name, (where, rest) in entries.items():
         if len(fields := rest.split()) != 3:
             raise CorpusError(f"{where}: {len(fields) + 1} fields; write 'utterance recording start end'")

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from speakerid.audio.files import has_audio_extension
+from speakerid.audio.files import AudioFiles, has_audio_extension
 from speakerid.corpus.folders import read_folders
-from speakerid.corpus.kaldi import KALDI_FILES, is_kaldi, read_utterances
-from speakerid.corpus.model import Corpus, collect
+from speakerid.corpus.kaldi import KALDI_FILES, is_kaldi, read_kaldi
+from speakerid.corpus.model import Corpus
 from speakerid.corpus.pattern import read_by_pattern
 from speakerid.corpus.table import find_shape, read_table
 from speakerid.corpus.text import read_text
@@ -18,7 +18,7 @@ IDEN_SPLIT = "iden_split.txt"
 
 
 def read_corpus(path: str | os.PathLike[str], *, pattern: str | None = None) -> Corpus:
-    """List a corpus's recordings, without decoding any. docs/corpora.md describes the layouts."""
+    """List a corpus's recordings, and check the times of stretches. docs/corpora.md describes the layouts."""
     path = os.fspath(path)
     try:
         if not path or not Path(path).exists():
@@ -42,31 +42,39 @@ def _read_folder(path: str) -> Corpus:
         table = str(folder / EXPORT_TABLE)
         text = read_text(table)
         # Without a column of paths it is a corpus's own notes on its speakers.
-        if shape := find_shape(table, text):
-            return read_table(table, text, shape)
+        if shape := find_shape(text):
+            return _covering(path, read_table(table, text, shape))
     if is_kaldi(folder):
-        return _read_kaldi(folder)
+        return read_kaldi(folder)
     if (folder / IDEN_SPLIT).is_file():
         return _read_file(str(folder / IDEN_SPLIT))
     # Read as folders, an export one level down would lose its names and merge all its speakers.
     for table_below in sorted(folder.glob(f"*/{EXPORT_TABLE}")):
-        if find_shape(str(table_below), read_text(str(table_below))):
+        if find_shape(read_text(str(table_below))):
             raise CorpusError(f"{path}: the corpus seems to be one level down; name {table_below.parent}")
     return read_folders(path)
 
 
 def _read_file(path: str) -> Corpus:
     if Path(path).name in KALDI_FILES:
-        return _read_kaldi(Path(path).parent)
+        return read_kaldi(Path(path).parent)
     if has_audio_extension(path):
         raise CorpusError(f"{path}: this is one recording; name a folder of speakers or a table")
     text = read_text(path)
-    if shape := find_shape(path, text):
+    if shape := find_shape(text):
         return read_table(path, text, shape)
     if is_iden_split(path, text):
         return read_iden_split(path, text)
     raise CorpusError(f"{path}: no columns headed 'path' and 'speaker'; start the table with the line path,speaker")
 
 
-def _read_kaldi(folder: Path) -> Corpus:
-    return collect(str(folder / "utt2spk"), read_utterances(folder).values(), "Kaldi")
+def _covering(folder: str, corpus: Corpus) -> Corpus:
+    """The corpus of a folder's table, unless audio was put in the folder and not in the table."""
+    listed = {os.path.realpath(recording.path) for recording in corpus.recordings}
+    for file in AudioFiles(folder):
+        if os.path.realpath(file) not in listed:
+            table = Path(folder, EXPORT_TABLE)
+            raise CorpusError(
+                f"{file}: no row of {table} gives its speaker; add one, or name that table to take only what it lists"
+            )
+    return corpus

@@ -1,7 +1,8 @@
 """What every corpus reader returns."""
 
+import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from speakerid.errors import CorpusError
@@ -26,6 +27,11 @@ class Recording:
     split: str | None = None
     """One of "train", "dev" and "test", where the corpus says."""
 
+    @property
+    def path(self) -> str:
+        """The file that it is, or is cut from."""
+        return os.fspath(self.source.path if isinstance(self.source, Clip) else self.source)
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -35,6 +41,10 @@ class Corpus:
     layout: str
     skipped: int = 0
     """Files, or labels, that were left out for not being audio or for naming no speaker."""
+    unlabelled: tuple[str, ...] = ()
+    """Those of the skipped that are audio, but are given no speaker."""
+    without_audio: tuple[str, ...] = ()
+    """People who have no recording: their folder holds no audio, or their labels all overlap others'."""
 
     @property
     def speakers(self) -> tuple[str, ...]:
@@ -43,8 +53,8 @@ class Corpus:
 
     @property
     def enrollment(self) -> tuple[Recording, ...]:
-        """The recordings that enroll: the training part, if there is one."""
-        return tuple(recording for recording in self.recordings if recording.split == "train") or self.recordings
+        """The recordings that enroll: those for training or in no split, and all if there are none such."""
+        return tuple(each for each in self.recordings if each.split in ("train", None)) or self.recordings
 
 
 @dataclass(frozen=True)
@@ -63,9 +73,11 @@ def split_named(text: str, where: str) -> str | None:
     return SPLITS.get(word) or VOXCELEB_SPLITS.get(word)
 
 
-def collect(path: str, recordings: Iterable[Recording], layout: str, skipped: int = 0) -> Corpus:
+def collect(
+    path: str, recordings: Iterable[Recording], layout: str, skipped: int = 0, unlabelled: Sequence[str] = ()
+) -> Corpus:
     """A corpus of the distinct recordings, unless there are none or their names are unfit."""
-    corpus = Corpus(tuple(dict.fromkeys(recordings)), layout, skipped)
+    corpus = Corpus(tuple(dict.fromkeys(recordings)), layout, skipped + len(unlabelled), tuple(unlabelled))
     if not corpus.recordings:
         raise CorpusError(f"{path}: it names no speaker's recordings; check that this is the right file")
     spellings: dict[str, str] = {}

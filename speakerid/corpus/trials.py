@@ -55,7 +55,7 @@ class _Names:
         self._utterances = read_sources(folder) if is_kaldi(folder) else {}
         speakers = defaultdict(list)
         if self._utterances and (folder / "utt2spk").is_file():
-            for recording in read_utterances(folder).values():
+            for recording in read_utterances(folder, self._utterances).values():
                 speakers[recording.speaker].append(recording.source)
         self._speakers = {name: tuple(sources) for name, sources in speakers.items()}
 

@@ -10,7 +10,6 @@ from speakerid._support.names import clean_name, name_key
 from speakerid.corpus import Corpus, Recording
 from speakerid.errors import CorpusError, SettingError
 from speakerid.evaluation.plan import DEFAULT_FOLDS, Plan
-from speakerid.sources import Clip
 
 
 @dataclass(frozen=True)
@@ -33,15 +32,19 @@ def make_split(corpus: Corpus, test: Corpus | None, plan: Plan) -> Split:
     """By the test corpus, else by the corpus's own train and test parts, else by groups or files."""
     spellings: dict[str, str] = {}
     recordings = _respelled(corpus.recordings, spellings)
-    training, testing = _part(recordings, "train"), _part(recordings, "test") or _part(recordings, "dev")
+    training = _part(recordings, "train", None)
+    testing = _part(recordings, "test") or _part(recordings, "dev")
     if test is None and (plan.folds is not None or not (training and testing)):
         return _cross_validation(recordings, plan)
     if test is None:
-        return _given("corpus's own", training, testing)
+        return _given("corpus's own", training, testing, recordings)
     if plan.folds is not None:
         raise SettingError("folds split one corpus, and there is a test corpus too; leave one of the two out")
-    probes = _respelled(test.recordings, spellings)
-    return _given("test corpus", training or recordings, _part(probes, "test") or probes)
+    probes, enrolled = _respelled(test.recordings, spellings), set(training)
+    testing = (
+        [each for each in _part(probes, "test", None) if each not in enrolled] if _part(probes, "test") else probes
+    )
+    return _given("test corpus", training or recordings, testing, [*recordings, *probes])
 
 
 def by_speaker(recordings: Iterable[Recording]) -> dict[str, list[Recording]]:
@@ -61,11 +64,11 @@ def _respelled(recordings: Iterable[Recording], spellings: dict[str, str]) -> li
     ]
 
 
-def _part(recordings: Iterable[Recording], split: str) -> list[Recording]:
-    return [recording for recording in recordings if recording.split == split]
+def _part(recordings: Iterable[Recording], *splits: str | None) -> list[Recording]:
+    return [recording for recording in recordings if recording.split in splits]
 
 
-def _given(kind: str, enroll: Sequence[Recording], test: Sequence[Recording]) -> Split:
+def _given(kind: str, enroll: Sequence[Recording], test: Sequence[Recording], listed: Sequence[Recording]) -> Split:
     enrolled, tested = by_speaker(enroll), by_speaker(test)
     if not enrolled.keys() & tested.keys():
         raise CorpusError(
@@ -74,9 +77,16 @@ def _given(kind: str, enroll: Sequence[Recording], test: Sequence[Recording]) ->
         )
     sittings = {key for recording in enroll for key in _sitting(recording, by_group=True)}
     shared = sum(not sittings.isdisjoint(_sitting(recording, by_group=True)) for recording in test)
-    warning = f"{shared} of {len(test)} test recordings share a group or a file with their speaker's enrollment"
+    warnings = []
+    if shared:
+        warnings.append(
+            f"{shared} of {len(test)} test recordings share a group or a file with their speaker's enrollment, "
+            "which flatters"
+        )
+    if unused := [name for name in by_speaker(listed) if name not in enrolled and name not in tested]:
+        warnings.append(f"speakers who are only in another split are left out: {len(unused)}, such as {unused[0]!r}")
     untested = {name: "no test recording" for name in enrolled if name not in tested}
-    return Split(kind, (Fold(tuple(enroll), tuple(test)),), untested, (f"{warning}, which flatters",) if shared else ())
+    return Split(kind, (Fold(tuple(enroll), tuple(test)),), untested, tuple(warnings))
 
 
 def _cross_validation(recordings: Sequence[Recording], plan: Plan) -> Split:
@@ -146,6 +156,5 @@ def _units(own: Sequence[Recording], *, by_group: bool) -> list[list[Recording]]
 
 def _sitting(recording: Recording, *, by_group: bool) -> list[tuple[str, str, str]]:
     """Keys that a speaker's recordings have in common if they come from one file or one group."""
-    path = recording.source.path if isinstance(recording.source, Clip) else recording.source
-    keys = [(recording.speaker, "file", os.path.realpath(path))]
+    keys = [(recording.speaker, "file", os.path.realpath(recording.path))]
     return [*keys, (recording.speaker, "group", recording.group)] if by_group and recording.group is not None else keys

@@ -46,6 +46,24 @@ def test_what_is_left_out_is_counted(make):
     make("c/speakers.csv", text="speaker,age\nada,36\n")
     corpus = read_corpus("c")
     assert (corpus.layout, corpus.speakers, corpus.skipped) == ("folders", ("ada",), 3)
+    assert corpus.unlabelled == ("c/loose.wav",)
+
+
+@pytest.mark.parametrize("above", ["c/wav", "c/train"])
+def test_a_loose_file_does_not_merge_the_speakers_beside_it(make, above):
+    make(*(f"{above}/{name}" for name in ("ada/1.wav", "bob/1.wav", "cy.wav", "dee/1.txt", ".git/config")))
+    corpus = read_corpus("c")
+    assert (corpus.speakers, corpus.unlabelled, corpus.without_audio) == (
+        ("ada", "bob"),
+        (f"{above}/cy.wav",),
+        ("dee",),
+    )
+
+
+def test_splits_are_not_taken_for_speakers(make):
+    make("c/train/ada/1.wav", "c/test/ada/1.wav", "c/bob/1.wav")
+    with pytest.raises(CorpusError, match="'bob' stands beside the splits"):
+        read_corpus("c")
 
 
 @pytest.mark.parametrize(

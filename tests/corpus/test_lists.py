@@ -20,6 +20,11 @@ def test_kaldi_segments(kaldi):
     assert read_corpus("k").recordings == read_corpus("k/wav.scp").recordings == wanted
 
 
+def test_kaldi_utterances_without_a_speaker_are_named(kaldi, make):
+    make("k/utt2spk", text="u1 007\nu2 007")
+    assert read_corpus("k").unlabelled == ("u3",)
+
+
 def test_kaldi_paths_start_at_the_recipe(make, tmp_path):
     make("recipe/wavs/a.wav")
     make("recipe/data/train/wav.scp", text="u1 wavs/a.wav")

@@ -66,12 +66,11 @@ def test_stretches_of_one_file_are_one_group(table):
         ("path,speaker,speaker\nin/a.wav,ada,bob", "two columns"),
         ("path,speaker,split\nin/a.wav,ada,maybe", "not a split"),
         ("path,speaker,start,end\nin/a.wav,ada,3,2", "not after the start"),
-        ("path,speaker,start\nin/a.wav,ada,nan", "not a time"),
-        ("path,speaker,start\nin/a.wav,ada,1e999", "not a time"),
-        ('path,speaker,start\nin/a.wav,ada,"1,234"', "fraction or thousands"),
+        ("path,speaker,start,end\nin/a.wav,ada,nan,", "not a time"),
+        ("path,speaker,start,end\nin/a.wav,ada,1e999,", "not a time"),
+        ('path,speaker,start,end\nin/a.wav,ada,"1,234",', "fraction or thousands"),
         ("path;speaker;start;end\nin/a.wav;ada;0,5;1.234", "fraction or thousands"),
         ("path,speaker,start_ms\nin/a.wav,ada,500", "not understood"),
-        ("path,speaker,start,duration\nin/a.wav,ada,5,1", "given by duration"),
         ("path,speaker\n", "no speaker's recordings"),
         ("who,where\nada,in/a.wav", "no columns headed"),
         ("", "no columns headed"),
@@ -95,3 +94,16 @@ def test_an_export_keeps_any_name(make):
     assert read_corpus("top/export").speakers == names
     with pytest.raises(CorpusError, match="one level down"):
         read_corpus("top")
+
+
+@pytest.mark.parametrize("heading", ["name", "actor", "Person ID", "first name"])
+def test_a_label_is_not_preferred_to_a_name(table, heading):
+    with pytest.raises(CorpusError, match=f"two columns, '{heading}' and 'label', could give the speaker"):
+        table(f"file,{heading},label\nin/a.wav,ada,happy")
+
+
+@pytest.mark.parametrize(
+    "text", ["speaker,label\n{},ada,sad", "label,name\n{},ada,ada", "label,name\n{},,ada", "actor,mood\n{},ada,sad"]
+)
+def test_a_speaker_column_that_leaves_no_doubt(table, text):
+    assert table("file," + text.format("in/a.wav")) == (Recording("c/in/a.wav", "ada"),)

@@ -69,6 +69,17 @@ def test_a_corpus_keeps_its_own_split_unless_folds_are_asked_for():
     assert make_split(listed, None, Plan(folds=3)).kind == "by group"
 
 
+def test_recordings_in_no_split_enroll_and_people_left_out_are_named():
+    split = make_split(corpus("1 ada x train", "2 ada y test", "3 bob x", "4 bob y test", "5 cy z dev"), None, Plan())
+    assert files(split.folds[0].enroll) == ["1", "3"]
+    assert split.warnings == ("speakers who are only in another split are left out: 1, such as 'cy'",)
+
+
+def test_recordings_in_no_split_of_a_test_corpus_test():
+    (fold,) = make_split(corpus("1 ada x train", "2 bob"), corpus("3 ada y test", "4 bob"), Plan()).folds
+    assert (files(fold.enroll), files(fold.test)) == (["1", "2"], ["3", "4"])
+
+
 def test_a_name_in_another_case_is_the_same_speaker():
     split = make_split(corpus("1 Ada", "2 Bob"), corpus("3 ada"), Plan())
     assert (split.folds[0].test[0].speaker, split.untested) == ("Ada", {"Bob": "no test recording"})

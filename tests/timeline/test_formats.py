@@ -77,7 +77,7 @@ def test_ffmpeg_reads_the_vtt(tmp_path):
     assert path.read_text(encoding="utf-8").count("-->") == len(TURNS)
 
 
-@pytest.mark.parametrize("kind", ["rttm", "audacity"])
+@pytest.mark.parametrize("kind", WRITERS)
 def test_labels_come_back_with_the_same_names_and_times(tmp_path, kind):
     labels = with_enrolled_names(read_labels(written(kind, tmp_path), "team call.m4a"), NAMES)
     back = [(each.source.start_seconds, each.source.end_seconds, each.speaker) for each in labels.recordings]
