@@ -38,8 +38,8 @@ _OTHER_TIME = re.compile(
     r"|(time ?)?(start|begin|onset|from|end|stop|to|offset) ?(time ?)?(ms|msec|milli\w*|samples?|frames?|min\w*))"
 )
 _NEVER_TIME = re.compile(
-    r"\b(id|index|no|number|age|born|year|month|day|date|take|digit|sex|gender|rate|sr|channels|bits|size|bytes|snr"
-    r"|score|rating|confidence|height|weight|fold|mic|room|label|class)\b"
+    r"\b(id|index|no|number|age|born|year|month|day|date|take|digit|sex|gender|rate|sr|channels?|bits|size|bytes|snr"
+    r"|score|rating|confidence|height|weight|fold|mic|room|label|class|votes|count)\b"
 )
 _TELEPHONE = re.compile(r"(\+\d|0\d)[-\d ]{6,}")
 _NUMBER = re.compile(r"[-+.,]?\d[-+\u2013\d.,:;'\shmse]*", re.IGNORECASE)
@@ -86,7 +86,7 @@ def check_unread(headings: Sequence[str], rows: Rows, columns: dict[str, int], f
         first = earlier.setdefault(file, cells)
         if differing := [repr(headings[index]) for index in unread if cells[index] != first[index]]:
             raise CorpusError(f"{where}: this file is listed above with another {' and '.join(differing)}; {remedy}")
-    pairs = [pair for pair in pairwise(unread) if pair[1] == pair[0] + 1]
+    pairs = [pair for pair in pairwise(unread) if not re.search(_TIME_WORDS["duration"], _key(headings[pair[0]]))]
     for indices in [*pairs, *((index,) for index in unread)]:
         spans = [re.split(r"\s*[-\u2013]\s*", "-".join(cells[index] for index in indices)) for _, cells in rows]
         if _are_stretches(spans, files, by_duration=_is_time(headings[indices[-1]], "duration")):
