@@ -17,14 +17,13 @@ from speakerid.background.model import Background
 from speakerid.classifiers.base import Classifier, Scorer, Setting, Value
 from speakerid.decision.calibration import Calibration
 from speakerid.embedding.encoder import Encoder, open_encoder
-from speakerid.embedding.hub import settle
+from speakerid.embedding.hub import DEFAULT_ENCODER, settle
 from speakerid.features.filterbank import LENGTH_SAMPLES, STEP_SAMPLES
 from speakerid.features.mfcc import BAND_HERTZ
 from speakerid.features.speech import Speech
 from speakerid.learning.tables import unit
 from speakerid.settings import HOP_SAMPLES, SAMPLE_RATE
 
-DEFAULT_ENCODER = "Wespeaker/wespeaker-voxceleb-resnet34-LM:voxceleb_resnet34_LM.onnx"
 MEASURED_FILE = Path(__file__).with_name("encoders.json")
 """By each encoder's digest, what scripts/fit_encoder_calibration.py found."""
 MARGIN_FRAMES = 4
@@ -58,7 +57,7 @@ class Space:
 class Neural(Classifier):
     description = (
         "A pretrained neural encoder, run by onnxruntime. The most accurate by far, above all in noise and in rooms; "
-        "needs the extra 'neural' and a download of 27 MB."
+        "needs the extra 'neural' and a download of 28 MB."
     )
     options: ClassVar[Mapping[str, Setting]] = {
         "encoder": Setting(DEFAULT_ENCODER, "A WeSpeaker or 3D-Speaker model: an ONNX file, or OWNER/REPO[:FILE].")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,23 @@ LEAST_QUANTISED_CHANNELS = 128
 LARGEST_WEIGHT = 63
 """Seven bits, as AVX2 adds two products of 8-bit numbers in 16 bits, where full-range ones would saturate."""
 _OWN_DOMAIN = "com.microsoft"
+
+
+def respell_pooling(model: onnx.ModelProto) -> bool:
+    """Make each average without padding say that it counts none, in place. Returns whether any had to be changed.
+
+    By ONNX's definition that changes nothing. Yet if told to count padding, onnxruntime before its fix 29629 divides
+    a last, short segment by the length of a whole one, where PyTorch divides by the frames that it has.
+    """
+    changed = False
+    for node in model.graph.node:
+        given = {attribute.name: attribute for attribute in node.attribute} if node.op_type == "AveragePool" else {}
+        padded = any(
+            any(attribute.ints) if name == "pads" else b"SAME" in attribute.s for name, attribute in given.items()
+        )
+        if (counting := given.get("count_include_pad")) and counting.i and not padded:
+            counting.i, changed = 0, True
+    return changed
 
 
 def share_gates(graph: bytes) -> bytes:
@@ -39,13 +57,19 @@ def share_gates(graph: bytes) -> bytes:
 
 
 def quantise_pointwise(graph: bytes) -> bytes:
-    """An ONNX model whose large one-frame convolutions are products of 8-bit numbers. The last one stays exact."""
+    """An ONNX model whose large one-frame convolutions, but for the last, are products of 8-bit numbers.
+
+    Nothing, if they hold under half of the weights: there would be little time to gain.
+    """
     model = onnx.load_model_from_string(graph)
     weights = {tensor.name: tensor for tensor in model.graph.initializer}
-    chosen = [node.output[0] for node in model.graph.node if _is_large_pointwise(node, weights)][:-1]
+    large = [node for node in model.graph.node if _is_large_pointwise(node, weights)][:-1]
+    chosen = {node.output[0]: weights[node.input[1]] for node in large}
+    if 2 * sum(prod(each.dims) for each in chosen.values()) <= sum(prod(each.dims) for each in weights.values()):
+        return b""
     nodes: list[NodeProto] = []
     for node in model.graph.node:
-        nodes += _in_eight_bits(node, weights[node.input[1]]) if node.output[0] in chosen else [node]
+        nodes += _in_eight_bits(node, chosen[node.output[0]]) if node.output[0] in chosen else [node]
     model.opset_import.append(helper.make_opsetid(_OWN_DOMAIN, 1))
     return _with_nodes(model, nodes)
 
@@ -65,7 +89,7 @@ def _gate_ending_in(node: NodeProto, makers: dict[str, NodeProto]) -> list[NodeP
 def _segment_matrices(pool: NodeProto) -> list[NodeProto]:
     """Nodes that make "@average", [frames, segments], and "@repeat", [segments, frames]."""
     length = next(attribute.ints[0] for attribute in pool.attribute if attribute.name == "kernel_shape")
-    constants = {"@0": 0, "@1": 1, "@2": 2, "@length": length, "@length-1": length - 1, "@rows": [0]}
+    constants = {"@0": 0, "@1": 1, "@2": 2, "@length": length, "@length-1": length - 1}
     arrays = {name: np.array(value, np.int64) for name, value in constants.items()}
     arrays["@off,on"] = np.array([0, 1], np.float32)
     steps = [
@@ -76,13 +100,12 @@ def _segment_matrices(pool: NodeProto) -> list[NodeProto]:
         ("@rounded", "Add", "@frames", "@length-1"),
         ("@segments", "Div", "@rounded", "@length"),
         ("@member", "OneHot", "@segment", "@segments", "@off,on"),
-        ("@sizes", "ReduceSum", "@member", "@rows"),
-        ("@average", "Div", "@member", "@sizes"),
         ("@repeat", "Transpose", "@member"),
     ]
     return [
         *(_constant(name, array) for name, array in arrays.items()),
         *(helper.make_node(kind, inputs, [output]) for output, kind, *inputs in steps),
+        helper.make_node("LpNormalization", ["@member"], ["@average"], axis=0, p=1),  # ReduceSum differs by opset.
     ]
 
 

@@ -13,7 +13,7 @@ from speakerid.background.model import load_background
 from speakerid.classifiers import neural
 from speakerid.classifiers.neural import Neural, Space
 from speakerid.decision.calibration import TERMS
-from speakerid.embedding.encoder import Network
+from speakerid.embedding.network import Network
 from speakerid.features.speech import extract_speech
 from tests.embedding.graphs import write_encoder
 
@@ -57,7 +57,7 @@ def window(samples):
 def test_constructing_and_pickling_fetch_nothing(monkeypatch):
     monkeypatch.setattr(neural, "open_encoder", pytest.fail)
     classifier = pickle.loads(pickle.dumps(Neural({}, load_background(), narrowband=False)))
-    assert classifier.settings["encoder"].startswith("Wespeaker/")
+    assert classifier.settings["encoder"] == neural.DEFAULT_ENCODER
 
 
 def test_a_used_classifier_survives_pickling(toy, speech):

@@ -4,24 +4,17 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 from speakerid.audio.decode import load
 from speakerid.embedding import encoder as module
-from speakerid.embedding import rewrites
-from speakerid.embedding.encoder import Network, open_encoder
+from speakerid.embedding import hub, network
+from speakerid.embedding.encoder import open_encoder
 from speakerid.errors import ModelError
-from speakerid.features.filterbank import THREE_D_SPEAKER
 from tests.embedding.graphs import kaldi_filterbank, write_encoder
 
 THREE_D = {"ports": ("x", "embedding"), "metadata": {"framework": "3d-speaker"}}
-
-
-@pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    module._load.cache_clear()
-    return tmp_path / "cache" / "speakerid"
 
 
 @pytest.fixture(scope="module")
@@ -29,17 +22,10 @@ def speech(samples):
     return load(samples / "enroll/john/1.flac")
 
 
-@pytest.fixture
-def campplus(data):
-    return data / "models/campplus.onnx"
-
-
-def features_of(samples):
-    features = THREE_D_SPEAKER.log_filterbank(samples)
-    return features - features.mean(axis=0)
-
-
-@pytest.mark.parametrize(("family", "window", "scale"), [({}, "hamming", 32768), (THREE_D, "povey", 1)])
+@pytest.mark.parametrize(
+    ("family", "window", "scale"),
+    [({}, "hamming", 32768), (THREE_D, "povey", 1), ({"ports": ("feature", "embedding")}, "povey", 1)],
+)
 def test_each_family_gets_its_own_front_end(tmp_path, speech, family, window, scale):
     expected = kaldi_filterbank(speech, window=window, scale=scale).var(axis=0)
     embedding = open_encoder(write_encoder(tmp_path / "a.onnx", **family)).embed(speech)
@@ -64,9 +50,46 @@ def test_another_kind_of_model_is_refused_with_what_was_expected(tmp_path, oddit
 @pytest.mark.parametrize("content", [b"", b"<html>Sign in</html>", b"version https://git-lfs.github.com/spec/v1\n"])
 def test_a_file_that_is_no_model_is_refused_in_one_line(tmp_path, content, capfd):
     (tmp_path / "a.onnx").write_bytes(content)
-    with pytest.raises(ModelError, match=r"\A[^\n]*a.onnx: does not load as an ONNX model[^\n]*\Z"):
+    with pytest.raises(ModelError, match=r"\A[^\n]*a.onnx: is not an ONNX model[^\n]*\Z"):
         open_encoder(str(tmp_path / "a.onnx"))
     assert capfd.readouterr() == ("", "")
+
+
+def test_the_runtimes_own_format_is_refused_and_onnx_is_read_under_any_name(tmp_path, speech):
+    runtime, location = network._runtime(), write_encoder(tmp_path / "a.onnx")
+    options = runtime.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "a.ort")
+    runtime.InferenceSession(location, options)
+    with pytest.raises(ModelError, match=r"a.ort: is not an ONNX model.*\.onnx file"):
+        open_encoder(str(tmp_path / "a.ort"))
+    expected = open_encoder(location).embed(speech)
+    np.testing.assert_array_equal(open_encoder(str(shutil.copy(location, tmp_path / "b.ort"))).embed(speech), expected)
+
+
+def test_a_model_damaged_at_any_byte_works_or_is_refused(tmp_path, capfd):
+    whole = Path(write_encoder(tmp_path / "a.onnx", **THREE_D)).read_bytes()
+    refused = 0
+    for at in range(0, len(whole), 3):
+        (path := tmp_path / f"{at}.onnx").write_bytes(whole[:at] + b"\xff" + whole[at + 1 :])
+        try:
+            open_encoder(str(path))
+        except ModelError as error:
+            assert str(error).isprintable()
+            refused += 1
+    assert refused
+    assert capfd.readouterr() == ("", "")
+
+
+def test_weights_that_the_digest_would_miss_are_refused(tmp_path):
+    location = write_encoder(tmp_path / "a.onnx")
+    onnx.save(onnx.load(location), location, save_as_external_data=True, size_threshold=0)
+    with pytest.raises(ModelError, match="weights in another file"):
+        open_encoder(location)
+
+
+def test_a_model_that_gives_every_voice_one_vector_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="differ by voice"):
+        open_encoder(write_encoder(tmp_path / "a.onnx", gain=0, offset=1))
 
 
 def test_a_model_that_gives_nan_is_refused(tmp_path):
@@ -75,7 +98,7 @@ def test_a_model_that_gives_nan_is_refused(tmp_path):
 
 
 def test_a_huge_file_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "LARGEST_BYTES", 10)
+    monkeypatch.setattr(hub, "LARGEST_BYTES", 10)
     with pytest.raises(ModelError, match="is over"):
         open_encoder(write_encoder(tmp_path / "a.onnx"))
 
@@ -113,15 +136,8 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(tmp_path, speech, cache):
         np.testing.assert_array_equal(open_encoder(location).embed(speech), expected)
 
 
-def test_a_rewrite_that_changes_the_answer_is_dropped(tmp_path, speech, cache, monkeypatch):
-    wrong = Path(write_encoder(tmp_path / "wrong.onnx", gain=np.arange(80)))
-    monkeypatch.setattr(rewrites, "share_gates", lambda graph: wrong.read_bytes())
-    assert open_encoder(write_encoder(tmp_path / "a.onnx")).embed(speech)[0] > 0
-    assert [path.stat().st_size for path in cache.iterdir()] == [0]
-
-
 def test_a_gpu_is_asked_for_first_and_the_cpu_stands_in(tmp_path, speech, monkeypatch):
-    runtime, asked = module._runtime(), []
+    runtime, asked = network._runtime(), []
     start = runtime.InferenceSession
 
     def without_a_card(graph, options, *, providers, **rest):
@@ -140,19 +156,3 @@ def test_the_runtime_is_told_to_send_no_telemetry(tmp_path, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     open_encoder(write_encoder(tmp_path / "a.onnx"))
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
-
-
-def test_shared_gates_are_exact_whatever_the_last_segment(campplus, speech):
-    original, quicker = Network(campplus, "a"), Network(rewrites.share_gates(campplus.read_bytes()), "b")
-    for count in (30, 199, 200, 202, 431):
-        features = features_of(speech)[:count]
-        np.testing.assert_allclose(quicker.run(features), original.run(features), atol=1e-4)
-
-
-def test_campplus_runs_in_eight_bits_and_the_same_from_its_cache(campplus, speech, cache):
-    first = open_encoder(str(campplus)).embed(speech)
-    assert first @ Network(campplus, "a").run(features_of(speech)) > 0.99
-    (kept,) = cache.iterdir()
-    assert 0 < kept.stat().st_size < campplus.stat().st_size / 2
-    module._load.cache_clear()
-    np.testing.assert_array_equal(open_encoder(str(campplus)).embed(speech), first)
