@@ -56,7 +56,9 @@ def _from_hub(repository: str, file: str) -> Path:
 
     logging.getLogger(__name__).info("downloading %s at revision %s", location, revision or "main")
     with _explained(location):
-        path = Path(hf_hub_download(repository, file, revision=revision, force_download=path.is_file()))
+        if checksum:  # The client would hand a wrong copy back, from its link or from the blob behind it.
+            path.unlink(missing_ok=True)
+        path = Path(hf_hub_download(repository, file, revision=revision, force_download=bool(checksum)))
     if checksum not in (None, _digest(path)):
         raise ModelError(f"{location}: what was downloaded has the wrong checksum; try again, or {_BY_HAND}")
     return path

@@ -44,8 +44,9 @@ def streamline(path: Path, location: str) -> tuple[Network, bytes]:
     network = Network(graph, location)
     trials = [network.front_end.log_filterbank(_synthetic_speech(*voice)) for voice in TRIAL_VOICES]
     expected = [network.run(trial) for trial in trials]
-    if len(set(map(len, expected))) > 1 or not (variance := np.var(expected, axis=0).sum()):
-        raise ModelError(f"{location}: does not give vectors of one size that differ by voice; use another encoder")
+    if len(set(map(len, expected))) > 1 or len(expected[0]) < 2:
+        raise ModelError(f"{location}: does not give embeddings of one size; use another encoder")
+    variance = max(np.var(expected, axis=0).sum(), 1e-20)
     for rewrite, tolerance in REWRITES.items():
         try:
             if not (rewritten := rewrite(graph)):

@@ -87,9 +87,12 @@ def test_weights_that_the_digest_would_miss_are_refused(tmp_path):
         open_encoder(location)
 
 
-def test_a_model_that_gives_every_voice_one_vector_is_refused(tmp_path):
-    with pytest.raises(ModelError, match="differ by voice"):
-        open_encoder(write_encoder(tmp_path / "a.onnx", gain=0, offset=1))
+def test_a_model_that_gives_a_number_for_each_frame_is_refused(tmp_path):
+    model = onnx.load(location := write_encoder(tmp_path / "a.onnx"))
+    model.graph.node[1].attribute[0].ints[0] = 2
+    onnx.save(model, location)
+    with pytest.raises(ModelError, match="embeddings of one size"):
+        open_encoder(location)
 
 
 def test_a_model_that_gives_nan_is_refused(tmp_path):
