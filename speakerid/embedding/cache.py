@@ -12,11 +12,9 @@ def cache_path(name: str) -> Path:
 
 def keep(content: bytes, path: Path) -> None:
     """Write all of an entry or, if the disk refuses, none of it."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}")
+    from speakerid._support.output import replacing
+
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path) as file:
+            file.write(content)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import huggingface_hub
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, file_download
 
 from speakerid.embedding import hub as module
 from speakerid.embedding.hub import DEFAULT_ENCODER, DEFAULT_REVISION, locate, settle
@@ -75,6 +75,7 @@ def hub(tmp_path, monkeypatch):
         "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
     }.items():
         monkeypatch.setattr(constants, name, value)
+        monkeypatch.setattr(file_download, name, value, raising=False)  # Older clients keep copies there.
     for name, value in {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path / "hub"), "no_proxy": "*"}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(module, "DEFAULT_SHA256", hashlib.sha256(server.pinned).hexdigest())
