@@ -17,11 +17,12 @@ from speakerid._support.threads import single_threaded_blas
 from speakerid.background.model import load_background
 from speakerid.background.training.material import read_surroundings
 from speakerid.background.training.recipe import read_held_out, split_speakers
-from speakerid.background.training.trials import Scene, play, stage, stores
+from speakerid.background.training.trials import Scene, score_trials, simulate, stores
 from speakerid.classifiers import BUILT_IN, find_classifier
 from speakerid.classifiers.frames import FrameClassifier
 from speakerid.corpus import read_corpus
 from speakerid.decision.calibration import BUNDLED_FILE, UNMEASURED, Calibration
+from speakerid.decision.configuration import Configuration
 from speakerid.decision.fitting import STRANGER, fit_calibration
 
 GROUP_SPEAKERS = 40
@@ -42,11 +43,11 @@ def halves(scene):
             yield members, probes[half::2]
 
 
-def cases_of(classifiers, scene, random):
+def cases_of(configuration, scene, random):
     """A stranger must be new to the model: one that trained on everybody has learned to reject each of them."""
     for members, probes in halves(scene):
         store = Scene([scene.names[each] for each in members], [scene.enrolled[each] for each in members], probes)
-        for case in play(store, classifiers):
+        for case in score_trials(store, configuration):
             if case.truth in members:
                 drawn = stores(store, [replace(case, truth=members.index(case.truth))], random)
                 yield from (each for each in drawn if each.truth != STRANGER)
@@ -101,11 +102,11 @@ def main():
     with single_threaded_blas():
         surroundings = read_surroundings(arguments.noise, arguments.rooms, random)
         held_out = read_held_out(split_speakers(read_corpus(arguments.corpus))[1])
-        scenes = stage(held_out, background, surroundings, random)
+        scenes = simulate(held_out, surroundings, random)
         pools = [[] for _ in scenes]
         for name, kind in kinds.items():
-            classifiers = {narrowband: kind({}, background, narrowband=narrowband) for narrowband in (False, True)}
-            cases_by_scene = [list(cases_of(classifiers, scene, random)) for scene in scenes]
+            configuration = Configuration.of(name, kind, {}, background)
+            cases_by_scene = [list(cases_of(configuration, scene, random)) for scene in scenes]
             table[name] = guarded(cases_by_scene)
             for pool, cases in zip(pools, cases_by_scene, strict=True):
                 pool.extend(cases[index] for index in random.permutation(len(cases))[: len(cases) // len(kinds)])

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import os
+import threading
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from speakerid._support.names import clean_name
 from speakerid._support.progress import Progress
 from speakerid._support.threads import Executor, Threads
-from speakerid.audio.decode import read_blocks
+from speakerid.audio.decoding import Decoding
 from speakerid.audio.files import AudioFiles
 from speakerid.classifiers.base import Value
 from speakerid.decision.calibration import Calibration
-from speakerid.decision.configuration import Configuration, configure
+from speakerid.decision.configuration import Configuration, OutdatedCalibrationWarning, configure
 from speakerid.decision.gallery import Gallery
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
 from speakerid.enrollment.models import Models
-from speakerid.enrollment.reservoir import is_telephone_only
-from speakerid.errors import AudioError, SpeakerIdError, StoreError
+from speakerid.errors import AudioError, StoreError
+from speakerid.features.windows import stream_windows
 from speakerid.results import Enrollment, Identification, Speaker, StoredRecording
 from speakerid.settings import DEFAULT_TOP
 from speakerid.sources import Source, describe, each_source
@@ -31,18 +32,16 @@ from speakerid.store.database import Database
 
 if TYPE_CHECKING:
     from speakerid.corpus import Corpus
-    from speakerid.enrollment.reading import Request
+    from speakerid.enrollment.commit import Request
 
 DEFAULT_POLICY = Policy()
-PREPARED_SPEAKERS = 300
-"""Up to this many speakers, enrolling also builds their joint model, so that the first answer is quick."""
 
 
 class Recognizer:
     """Speakers in a store file, or in memory if there is no `path`. Threads and processes can share a store.
 
-    `classifier`, `settings` and `background` default to what the store was last enrolled with. `jobs` is the number
-    of threads for work on many files, all cores by default; an `executor` takes their place.
+    `classifier`, `settings` and `background` default to the store's, which `use` and `enroll` set. `jobs` is the
+    number of threads for work on many files, all cores by default; an `executor` takes their place.
 
     A source is a path, a `Clip`, a binary file object, or an array together with its `sample_rate`.
     """
@@ -62,7 +61,8 @@ class Recognizer:
         self._given = classifier, dict(settings or {}), background
         self.executor = executor or Threads(jobs)
         self._models = Models(self._database, self.executor, progress)
-        self._latest: tuple[tuple[int, int], Gallery] | None = None
+        self._latest: _Snapshot | None = None
+        self._latest_lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -84,25 +84,26 @@ class Recognizer:
         skip_bad: bool = False,
     ) -> Enrollment:
         """Add one or more recordings, or folders of them, to a speaker who may be new. All or nothing."""
-        from speakerid.enrollment.reading import Request
+        from speakerid.enrollment.commit import Request
 
         given = list(each_source(sources))
         found = list(files := AudioFiles(given))
         request = Request(clean_name(name), found, frozenset(map(describe, given)), files.skipped)
-        return self._enroll([request], sample_rate, channel, skip_bad)[0]
+        return self._enroll([request], Decoding(sample_rate, channel), skip_bad)[0]
 
     def enroll_corpus(
         self, corpus: Corpus | str | os.PathLike[str], *, channel: int | None = None, skip_bad: bool = False
     ) -> list[Enrollment]:
         """Enroll every speaker of a corpus, from its training part if it has one. All or nothing."""
         from speakerid.corpus import as_corpus
-        from speakerid.enrollment.reading import Request
+        from speakerid.enrollment.commit import Request
 
         corpus = as_corpus(corpus)
         sources: dict[str, list[Source]] = defaultdict(list)
         for recording in corpus.enrollment:
             sources[clean_name(recording.speaker)].append(recording.source)
-        return self._enroll([Request(name, each) for name, each in sources.items()], None, channel, skip_bad)
+        requests = [Request(name, each) for name, each in sources.items()]
+        return self._enroll(requests, Decoding(channel=channel), skip_bad)
 
     def identify(
         self,
@@ -114,7 +115,7 @@ class Recognizer:
         policy: Policy = DEFAULT_POLICY,
     ) -> Identification:
         """Who speaks in a recording. Raises AudioError if it cannot be read."""
-        return self._question(sample_rate, channel, policy, top=top).answer(source)
+        return self._question(Decoding(sample_rate, channel), policy, top=top).answer(source)
 
     def identify_all(
         self,
@@ -130,7 +131,7 @@ class Recognizer:
         Sources are taken as answers are, a few ahead and none before the first is asked for.
         """
         return self.executor.map(
-            _answer_or_error, self._question(sample_rate, channel, policy, top=top), AudioFiles(sources)
+            _answer_or_error, self._question(Decoding(sample_rate, channel), policy, top=top), AudioFiles(sources)
         )
 
     def verify(
@@ -143,7 +144,7 @@ class Recognizer:
         policy: Policy = DEFAULT_POLICY,
     ) -> Identification:
         """Whether `name` speaks: the status is "match" if so. A replayed or cloned voice passes too."""
-        return self._question(sample_rate, channel, policy, claim=name).answer(source)
+        return self._question(Decoding(sample_rate, channel), policy, claim=name).answer(source)
 
     def verify_all(
         self,
@@ -156,7 +157,7 @@ class Recognizer:
     ) -> Iterator[Identification]:
         """`verify`, in the manner of `identify_all`."""
         return self.executor.map(
-            _answer_or_error, self._question(sample_rate, channel, policy, claim=name), AudioFiles(sources)
+            _answer_or_error, self._question(Decoding(sample_rate, channel), policy, claim=name), AudioFiles(sources)
         )
 
     def speakers(self) -> list[Speaker]:
@@ -171,9 +172,7 @@ class Recognizer:
     def owners(self) -> dict[str, str]:
         """Whose each enrolled recording is, by the digest of its audio."""
         with self._database.reading() as store:
-            return {
-                digest: each.name for each in speakers.roster(store) for digest in speakers.recordings(store, each.id)
-            }
+            return {digest: name for digest, (name, _) in speakers.owners(store).items()}
 
     def rename(self, old: str, new: str) -> None:
         self._require_store()
@@ -207,58 +206,81 @@ class Recognizer:
             preferences = speakers.preferences(store)
         return configure(preferences, *self._given)
 
+    def use(
+        self,
+        classifier: str | None = None,
+        *,
+        settings: Mapping[str, Value] | None = None,
+        background: str | os.PathLike[str] | None = None,
+    ) -> Configuration:
+        """Build the models of a classifier, and only then make it the store's default and this recognizer's.
+
+        What is not given stays as it is in force, and a classifier keeps the settings that it last had in the store.
+        A store that does not exist is made. After an error or an interrupt, nothing has changed.
+        """
+        name, earlier_settings, earlier_background = self._given
+        with self._database.reading() as store:
+            members, preferences = speakers.roster(store), speakers.preferences(store)
+        self._database.require_writable()
+        settings = {**(earlier_settings if classifier in (None, name) else {}), **(settings or {})}
+        background = earlier_background if background is None else background
+        configuration = configure(preferences, name if classifier is None else classifier, settings, background)
+        configuration.wideband.check_speakers(len(members))
+        models = replace(self._models, deferred=[])
+        if members:
+            gallery = models.gallery(configuration, members)
+            for narrowband in (False, True):
+                gallery.scorer(narrowband=narrowband)
+        with self._database.writing() as store:
+            models.commit(store, configuration)
+        self._given, self._latest = (None, {}, None), None
+        return configuration
+
     def remarks(self) -> list[str]:
         """What the classifier has to tell about its model, such as the features it kept."""
-        return self.configuration().classifiers[False].remarks(lambda: self.gallery().model())
+        return self.configuration().wideband.remarks(lambda: self.gallery().model())
 
     def save_calibration(self, calibration: Calibration | None) -> None:
         """Use this calibration with the present classifier from now on; None returns to the bundled one."""
         self._require_store()
-        key = self.configuration().calibration_key
+        configuration = self.configuration()
         with self._database.writing() as store:
-            speakers.prefer(store, key, calibration and calibration.weights)
+            speakers.prefer(store, configuration.calibration_preferences(speakers.preferences(store), calibration))
 
     def gallery(self) -> Gallery:
-        """The speakers as they are now, for scoring. It is kept until the store changes."""
+        """The speakers as they are now, for scoring. It is kept until they or the store's preferences change.
+
+        Warns with `OutdatedCalibrationWarning` if the store's own calibration no longer applies.
+        """
         revision = self._database.revision()
-        if (latest := self._latest) is None or latest[0] != revision:
+        if (latest := self._latest) is None or latest.revision != revision:
             with self._database.reading() as store:
-                members = speakers.roster(store)
+                contents = members, preferences = speakers.roster(store), speakers.preferences(store)
             self._require_speakers(members)
-            choice, models = self.configuration(), self._models
-            gallery = Gallery(
-                [member.name for member in members],
-                [is_telephone_only(member.speech_seconds, member.wideband_seconds) for member in members],
-                choice.classifiers,
-                lambda classifier: models.load(classifier, members),
-                choice.calibration,
+            with self._latest_lock:
+                # A write to the cache, even one that failed, changes the revision and leaves the gallery as it was.
+                if (latest := self._latest) is not None and latest.contents == contents:
+                    gallery = latest.gallery
+                else:
+                    gallery = self._models.gallery(configure(preferences, *self._given), members)
+                latest = self._latest = _Snapshot(revision, contents, gallery)
+        if latest.gallery.configuration.saved_calibration == "outdated":
+            warnings.warn(
+                f"{self._database.label}: your calibration was fitted for other settings, another background model or"
+                " another version, so the bundled one is used; run `speakerid calibrate` again, or with --reset",
+                OutdatedCalibrationWarning,
+                stacklevel=1,
             )
-            latest = self._latest = revision, gallery
-        return latest[1]
+        return latest.gallery
 
-    def _enroll(
-        self, requests: Sequence[Request], sample_rate: int | None, channel: int | None, skip_bad: bool
-    ) -> list[Enrollment]:
+    def _enroll(self, requests: Sequence[Request], decoding: Decoding, skip_bad: bool) -> list[Enrollment]:
         from speakerid.enrollment.commit import enroll
-        from speakerid.enrollment.label_check import Voiceprints
-        from speakerid.enrollment.reading import Method
 
-        choice = self.configuration()
-        voiceprints = Voiceprints({}, choice.classifiers[False].background, narrowband=False)
-        method = Method(list(choice.classifiers.values()), voiceprints, sample_rate, channel)
-        results = enroll(requests, method, self._models, choice.to_remember, skip_bad=skip_bad)
-        with suppress(SpeakerIdError):  # The enrollment stands, whatever becomes of this head start.
-            with self._database.reading() as store:
-                members = speakers.roster(store)
-            if self._database.path is not None and len(members) <= PREPARED_SPEAKERS:
-                self._models.load(choice.classifiers[False], members)
-        return results
+        return enroll(requests, self.configuration(), decoding, self._models, skip_bad=skip_bad)
 
-    def _question(
-        self, sample_rate: int | None, channel: int | None, policy: Policy, *, top: int = 1, claim: str | None = None
-    ) -> _Question:
+    def _question(self, decoding: Decoding, policy: Policy, *, top: int = 1, claim: str | None = None) -> _Question:
         gallery = self.gallery()
-        return _Question(gallery, Judge(gallery.names, policy, top=top, claim=claim), sample_rate, channel)
+        return _Question(gallery, Judge(gallery.names, policy, top=top, claim=claim), decoding)
 
     def _require_store(self) -> None:
         if not self._database.exists():
@@ -270,16 +292,20 @@ class Recognizer:
             raise StoreError(f"{self._database.label}: nobody is enrolled; enroll someone first")
 
 
+class _Snapshot(NamedTuple):
+    revision: object
+    contents: object
+    gallery: Gallery
+
+
 @dataclass(frozen=True)
 class _Question:
     gallery: Gallery
     judge: Judge
-    sample_rate: int | None
-    channel: int | None
+    decoding: Decoding
 
     def answer(self, source: Source) -> Identification:
-        blocks = read_blocks(source, sample_rate=self.sample_rate, channel=self.channel)
-        return self.judge.answer(describe(source), self.gallery.hear(blocks))
+        return self.judge.answer(describe(source), self.gallery.weigh(stream_windows(self.decoding.blocks(source))))
 
 
 def _answer_or_error(question: _Question, source: Source) -> Identification:

@@ -52,6 +52,9 @@ class Classifier(ABC):
     version: ClassVar[int] = 1
     """Raise it when summaries or models change their meaning, and stores will rebuild theirs."""
 
+    registered_name = ""
+    """The name that it was asked for by. Stores know it by that, so a class can be renamed or moved."""
+
     def __init__(self, settings: Mapping[str, Value], background: Background, *, narrowband: bool) -> None:
         for key in settings.keys() - self.options.keys():
             known = f"choose from {', '.join(self.options)}" if self.options else "it has none"
@@ -78,6 +81,9 @@ class Classifier(ABC):
         calibration of its own, a classifier's are taken for standard deviations above background voices.
         """
 
+    def check_speakers(self, count: int) -> None:  # noqa: B027
+        """Raise SettingError if so many speakers cannot be combined. It is asked before they are stored."""
+
     def variant(self) -> str:
         """All in the settings that shapes the scores."""
         return " ".join(f"{key}={value}" for key, value in sorted(self.settings.items()))
@@ -93,6 +99,5 @@ class Classifier(ABC):
 
     def fingerprint(self) -> str:
         """Changes with anything that went into a summary or a model, apart from the speech."""
-        kind = f"{type(self).__module__}.{type(self).__qualname__}"
-        parts = kind, self.version, self.variant(), self.background.fingerprint, self.band.narrowband
+        parts = self.registered_name, self.version, self.variant(), self.background.fingerprint, self.band.narrowband
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

@@ -66,12 +66,15 @@ class FrameClassifier(Classifier):
         rows = _evenly(self._frames(speech), SPEAKER_FRAMES)
         return self._digest(rows) | {"frame_count": np.array(len(rows))}
 
-    def combine(self, summaries: Sequence[Arrays]) -> Arrays:
-        if len(summaries) > MOST_SPEAKERS:
+    def check_speakers(self, count: int) -> None:
+        if count > MOST_SPEAKERS:
             raise SettingError(
                 f"this classifier, as set, trains on everyone at once and takes at most {MOST_SPEAKERS} speakers,"
-                f" not {len(summaries)}; use gmm-ubm, or gmm, gaussian or vq with reduce=pca"
+                f" not {count}; `speakerid use gmm-ubm` has no limit, nor do gmm, gaussian and vq with reduce=pca"
             )
+
+    def combine(self, summaries: Sequence[Arrays]) -> Arrays:
+        self.check_speakers(len(summaries))
         each = TOTAL_FRAMES // len(summaries)
         tables = [_evenly(dequantise(summary, "frames").T, each) for summary in summaries] + self._voices()
         counts = np.array([len(table) for table in tables[: len(summaries)]])

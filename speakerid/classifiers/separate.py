@@ -23,6 +23,10 @@ class SeparateClassifier(FrameClassifier):
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
         return self._stacked([self.fit_one(rows[labels == label]) for label in range(labels.max() + 1)])
 
+    def check_speakers(self, count: int) -> None:
+        if self.reduction.selects:
+            super().check_speakers(count)
+
     def combine(self, summaries: Sequence[Arrays]) -> Arrays:
         if self.reduction.selects:
             return super().combine(summaries)

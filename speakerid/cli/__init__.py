@@ -4,12 +4,13 @@ import gc
 import io
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
 import click
 
-from speakerid.cli.output import complain
+from speakerid.cli.output import complain, note
 from speakerid.errors import SettingError, SpeakerIdError
 
 COMMANDS = (
@@ -18,6 +19,7 @@ COMMANDS = (
     "verify",
     "timeline",
     "listen",
+    "use",
     "list",
     "rename",
     "remove",
@@ -42,7 +44,9 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+                return super().invoke(ctx)
         except SpeakerIdError as error:
             complain(str(error))
             ctx.exit(2 if isinstance(error, SettingError) else 1)

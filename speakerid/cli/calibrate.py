@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING
 
 import click
@@ -25,7 +26,8 @@ def command(
     """Fit the probabilities to your own labelled recordings.
 
     Best are new recordings of enrolled speakers, and of people who are not enrolled, made as those that you will
-    identify. The result is saved in the store, for its present classifier. Exits with 1 if a file could not be read.
+    identify. The result is saved in the store, for its present classifier, unless it does worse than the bundled one.
+    Exits with 1 if a file could not be read.
 
     \b
     Examples:
@@ -33,6 +35,7 @@ def command(
       speakerid calibrate --reset
     """
     from speakerid.corpus import read_corpus
+    from speakerid.decision.configuration import OutdatedCalibrationWarning
     from speakerid.evaluation import calibrate
 
     if reset == (corpus is not None):
@@ -42,7 +45,9 @@ def command(
         return
     listed = read_corpus(corpus, pattern=pattern)
     with method.open(db) as (recognizer, progress):
-        result = calibrate(recognizer, listed, channel=channel, progress=progress)
+        with warnings.catch_warnings(action="ignore", category=OutdatedCalibrationWarning):
+            result = calibrate(recognizer, listed, channel=channel, progress=progress)
+        recognizer.gallery()  # Warns if an outdated calibration is still there.
     if as_json:
         nested = {key: vars(getattr(result, key)) for key in ("before", "after")}
         print_json(vars(result) | nested | {"calibration": result.calibration.weights})
@@ -73,7 +78,8 @@ def _print(result: Recalibration, db: str) -> None:
     from speakerid.evaluation.report.wording import SPLITS, share
 
     strangers = f", {result.stranger_recordings:,} of them strangers'" if result.stranger_recordings else ""
-    say(f"Calibrated {result.classifier} in {db} on {counted(result.recordings, 'recording')}{strangers}.")
+    verb = "Calibrated" if result.saved else "Tried to calibrate"
+    say(f"{verb} {result.classifier} in {db} on {counted(result.recordings, 'recording')}{strangers}.")
     if result.split != "store":
         say(f"Too few were new recordings of enrolled speakers, so the corpus was split: {SPLITS[result.split]}.")
     say("")
@@ -84,4 +90,8 @@ def _print(result: Recalibration, db: str) -> None:
     ]
     print_table(headings, rows, right=headings[1:])
     say("")
-    say("Each recording was judged by a fit made without it. `speakerid calibrate --reset` undoes this.")
+    say("Each recording was judged by a fit made without it.")
+    if result.saved:
+        say("`speakerid calibrate --reset` undoes this.")
+    else:
+        say("Yours did worse, so it was not saved and nothing changed; check the labels, or give more recordings.")

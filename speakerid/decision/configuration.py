@@ -1,30 +1,53 @@
-"""Which classifier, settings and background are in force: those given, else those that the store remembers."""
+"""Which classifier, settings, background and calibration are in force: those given, else the store's preferences."""
 
 import os
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from speakerid.background.model import load_background
+from speakerid.background.model import Background, load_background
 from speakerid.classifiers import find_classifier
 from speakerid.classifiers.base import Classifier, Value
 from speakerid.decision.calibration import Calibration
 from speakerid.settings import BUNDLED, DEFAULT_CLASSIFIER
 
 
+class OutdatedCalibrationWarning(UserWarning):
+    """The store holds a calibration that was fitted to other scores, so the bundled one is used."""
+
+
 @dataclass(frozen=True)
 class Configuration:
-    name: str
-    classifiers: Mapping[bool, Classifier]
-    """For each value of "narrowband"."""
-    calibration: Calibration
-    to_remember: Mapping[str, Any] = field(default_factory=dict)
-    """The preferences under which a store would make this choice by itself."""
+    """A classifier in both bands, and how its scores are read."""
 
-    @property
-    def calibration_key(self) -> str:
-        """The preference that holds a user's own calibration for this very classifier."""
-        return _calibration_key(self.classifiers[False])
+    name: str
+    wideband: Classifier
+    narrowband: Classifier
+    calibration: Calibration
+    saved_calibration: Literal["none", "in use", "outdated"] = "none"
+    """What has become of the user's own."""
+    to_remember: Mapping[str, Any] = field(default_factory=dict)
+    """The preferences under which a store would arrive at this configuration by itself."""
+
+    @classmethod
+    def of(
+        cls, name: str, kind: type[Classifier], settings: Mapping[str, Value], background: Background
+    ) -> "Configuration":
+        """A classifier under its registered name, with its bundled calibration."""
+        wideband, narrowband = (kind(settings, background, narrowband=band) for band in (False, True))
+        wideband.registered_name = narrowband.registered_name = name
+        trained = background.arrays.get(f"calibration.{name}")
+        weights = wideband.calibration(name).weights if trained is None else tuple(map(float, trained))
+        return cls(name, wideband, narrowband, Calibration(weights, kind.threshold))
+
+    def band(self, narrowband: bool) -> Classifier:
+        return self.narrowband if narrowband else self.wideband
+
+    def calibration_preferences(self, stored: Mapping[str, Any], calibration: Calibration | None) -> dict[str, Any]:
+        """The preferences to change, given the `stored` ones, to save a calibration or to drop it. None deletes one."""
+        saved = calibration and {"fitted_for": self.wideband.fingerprint(), "weights": calibration.weights}
+        return dict.fromkeys(_unnamed_calibrations(stored)) | {f"calibration {self.name}": saved}
 
 
 def configure(
@@ -33,6 +56,7 @@ def configure(
     settings: Mapping[str, Value] | None = None,
     background: str | os.PathLike[str] | None = None,
 ) -> Configuration:
+    """What a store's preferences come to, under a classifier's name, settings and a background that override them."""
     to_remember: dict[str, Any] = {} if name is None else {"classifier": name}
     name = name or preferences.get("classifier", DEFAULT_CLASSIFIER)
     kind = find_classifier(name)
@@ -41,15 +65,17 @@ def configure(
     if background is not None:
         to_remember["background"] = BUNDLED if location == BUNDLED else model.path
     given = {**preferences.get(f"settings {name}", {}), **(settings or {})}
-    classifiers = {narrowband: kind(given, model, narrowband=narrowband) for narrowband in (False, True)}
-    wideband = classifiers[False]
+    bundled = replace(Configuration.of(name, kind, given, model), to_remember=to_remember)
     if settings:
-        to_remember[f"settings {name}"] = {key: wideband.settings[key] for key in given}
-    weights = preferences.get(_calibration_key(wideband)) or model.arrays.get(f"calibration.{name}")
-    weights = wideband.calibration(name).weights if weights is None else tuple(map(float, weights))
-    calibration = Calibration(weights, kind.threshold)
-    return Configuration(name, classifiers, calibration, to_remember)
+        to_remember[f"settings {name}"] = {key: bundled.wideband.settings[key] for key in given}
+    saved = preferences.get(f"calibration {name}")
+    fingerprint, count = bundled.wideband.fingerprint(), len(bundled.calibration.weights)
+    if saved and saved["fitted_for"] == fingerprint and len(saved["weights"]) == count:
+        calibration = replace(bundled.calibration, weights=tuple(map(float, saved["weights"])))
+        return replace(bundled, calibration=calibration, saved_calibration="in use")
+    return replace(bundled, saved_calibration="outdated") if saved or _unnamed_calibrations(preferences) else bundled
 
 
-def _calibration_key(classifier: Classifier) -> str:
-    return f"calibration {classifier.fingerprint()}"
+def _unnamed_calibrations(preferences: Mapping[str, Any]) -> list[str]:
+    """The keys of calibrations saved under a digest alone, which tells neither their classifier nor their scores."""
+    return [key for key, value in preferences.items() if value and re.fullmatch("calibration [0-9a-f]{16}", key)]

@@ -1,73 +1,146 @@
-"""The enrolled speakers at one moment, ready to be scored against."""
+"""From speakers' windows of speech to summaries, from summaries to a model, and from a probe's windows to evidence."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
 from speakerid._support.arrays import Arrays, Floats
+from speakerid._support.packing import pack, unpack
 from speakerid.classifiers.base import Classifier, Scorer
-from speakerid.decision.calibration import Calibration
+from speakerid.decision.configuration import Configuration
 from speakerid.decision.evidence import Evidence, gather
 from speakerid.features.speech import Speech
-from speakerid.features.windows import stream_windows
+
+WIDEBAND_SECONDS = 5.0
+
+
+class Enrolled(Protocol):
+    """What a gallery knows of a speaker, apart from their summaries."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def speech_seconds(self) -> float: ...
+    @property
+    def wideband_seconds(self) -> float: ...
+
+
+class ModelCache(Protocol):
+    """The models of one gallery's speakers, by the classifier's fingerprint. A dictionary will do."""
+
+    def get(self, fingerprint: str, /) -> Arrays | None: ...
+    def __setitem__(self, fingerprint: str, model: Arrays, /) -> None: ...
+
+
+def summarize(classifier: Classifier, windows: Sequence[Speech]) -> bytes:
+    """One speaker's packed summary, from at least one window. Telephone speech stays out of the full band if it can."""
+    wideband = [window for window in windows if not window.narrowband] or windows
+    return pack(classifier.summarize(windows if classifier.band.narrowband else wideband))
+
+
+def combine(classifier: Classifier, summaries: Sequence[bytes]) -> Arrays:
+    """The model of some speakers, laid out as a cached one is, so that both give the same scores to the last bit."""
+    model = classifier.combine([unpack(summary) for summary in summaries])
+    return {name: np.asarray(array, order="C") for name, array in model.items()}
+
+
+def is_telephone_only(speaker: Enrolled) -> bool:
+    """Whether a speaker has too little full-band speech to be compared in the full band."""
+    return speaker.wideband_seconds < min(WIDEBAND_SECONDS, speaker.speech_seconds / 2)
 
 
 class Gallery:
-    """Every array here has one entry a speaker, in the order of `names`. Threads can share it."""
+    """The enrolled speakers at one moment. Every array has one entry a speaker, in the order of `names`.
+
+    A band's model is made when it is first needed: it comes from `cache`, or else from `summaries`, which gives each
+    speaker's packed summary under a classifier, or None for one who has been removed since. Threads can share it.
+    """
 
     def __init__(
         self,
-        names: Sequence[str],
-        telephone_only: Sequence[bool],
-        classifiers: Mapping[bool, Classifier],
-        load: Callable[[Classifier], Arrays],
-        calibration: Calibration,
+        configuration: Configuration,
+        speakers: Sequence[Enrolled],
+        summaries: Callable[[Classifier], Sequence[bytes | None]],
+        cache: ModelCache | None = None,
     ) -> None:
-        """`classifiers` has one for each value of "narrowband". `load` gives one's model when it is first needed."""
-        self.names, self.classifiers, self.calibration = tuple(names), classifiers, calibration
-        self.background = classifiers[False].background
-        self._telephone_only = np.array(telephone_only)
-        self._count_telephone_only = sum(telephone_only)
-        self._load = load
-        self._models: dict[bool, Arrays] = {}
+        self.configuration, self.names = configuration, tuple(speaker.name for speaker in speakers)
+        self.calibration, self.background = configuration.calibration, configuration.wideband.background
+        self._telephone_only = np.array([is_telephone_only(speaker) for speaker in speakers])
+        self._any_telephone_only = bool(self._telephone_only.any())
+        self.narrowband = bool(self._telephone_only.all())
+        """Whether every comparison is in the telephone band."""
+        self._summaries = summaries
+        self._cache: ModelCache = {} if cache is None else cache
+        self._models: dict[bool, tuple[Arrays, list[int]]] = {}
         self._scorers: dict[bool, Scorer] = {}
         self._lock = threading.RLock()
 
     def __getstate__(self) -> dict[str, Any]:
         """With both models and without the store, so that it can travel to another machine."""
-        models = {narrowband: self.model(narrowband=narrowband) for narrowband in self.classifiers}
-        return vars(self) | {"_models": models, "_scorers": {}, "_load": None, "_lock": None}
+        models = {narrowband: self._model(narrowband) for narrowband in (False, True)}
+        return vars(self) | {"_models": models, "_scorers": {}, "_summaries": None, "_cache": None, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
     def model(self, *, narrowband: bool = False) -> Arrays:
-        with self._lock:
-            if narrowband not in self._models:
-                self._models[narrowband] = self._load(self.classifiers[narrowband])
-            return self._models[narrowband]
+        """The classifier's named arrays in one band."""
+        return self._model(narrowband)[0]
 
-    def scores(self, speech: Speech) -> Floats:
-        """The classifier's scores for one window, each in the band that both the window and the speaker have."""
-        if speech.narrowband or self._count_telephone_only == len(self.names):
-            return self._scorer(True)(speech)
-        scores = self._scorer(False)(speech)
-        return (
-            np.where(self._telephone_only, self._scorer(True)(speech), scores) if self._count_telephone_only else scores
-        )
-
-    def weigh(self, windows: Iterable[Speech]) -> Evidence | None:
-        """What a recording's windows say together; None if there are none."""
-        return gather(((self.scores(window), window.seconds) for window in windows), self.calibration)
-
-    def hear(self, blocks: Iterable[Floats]) -> Evidence | None:
-        """`weigh`, from blocks of 16 kHz samples."""
-        return self.weigh(stream_windows(blocks))
-
-    def _scorer(self, narrowband: bool) -> Scorer:
+    def scorer(self, *, narrowband: bool) -> Scorer:
+        """The function from a window to [speakers] of scores in one band."""
         with self._lock:
             if narrowband not in self._scorers:
-                self._scorers[narrowband] = self.classifiers[narrowband].scorer(self.model(narrowband=narrowband))
+                model, present = self._model(narrowband)
+                score = self.configuration.band(narrowband).scorer(model) if present else lambda _: np.empty(0)
+                count = len(self.names)
+                self._scorers[narrowband] = score if len(present) == count else _padded(score, present, count)
             return self._scorers[narrowband]
+
+    def scores(self, window: Speech) -> Floats:
+        """[speakers] of the classifier's scores, each in the band that both the window and the speaker have."""
+        if window.narrowband or self.narrowband:
+            return self.scorer(narrowband=True)(window)
+        scores = self.scorer(narrowband=False)(window)
+        if self._any_telephone_only:
+            return np.where(self._telephone_only, self.scorer(narrowband=True)(window), scores)
+        return scores
+
+    def score_windows(self, windows: Iterable[Speech]) -> Iterator[tuple[Floats, float]]:
+        """Each window's scores and seconds."""
+        return ((self.scores(window), window.seconds) for window in windows)
+
+    def evidence(self, scored: Iterable[tuple[Floats, float]]) -> Evidence | None:
+        """What the scored windows of one probe say together; None if there are none."""
+        return gather(scored, self.calibration)
+
+    def weigh(self, windows: Iterable[Speech]) -> Evidence | None:
+        """`score_windows`, then `evidence`."""
+        return self.evidence(self.score_windows(windows))
+
+    def _model(self, narrowband: bool) -> tuple[Arrays, list[int]]:
+        """A band's model, and the numbers of the speakers in it."""
+        with self._lock:
+            if narrowband not in self._models:
+                classifier, present = self.configuration.band(narrowband), list(range(len(self.names)))
+                if (model := self._cache.get(fingerprint := classifier.fingerprint())) is None:
+                    summaries = {number: each for number, each in enumerate(self._summaries(classifier)) if each}
+                    model, present = combine(classifier, list(summaries.values())) if summaries else {}, list(summaries)
+                    if len(present) == len(self.names):
+                        self._cache[fingerprint] = model
+                self._models[narrowband] = model, present
+            return self._models[narrowband]
+
+
+def _padded(score: Scorer, present: list[int], count: int) -> Scorer:
+    """Removed speakers keep their places, with a score that is no higher than a stranger's or anyone else's."""
+
+    def padded(window: Speech) -> Floats:
+        known = score(window)
+        scores = np.full(count, known.min(initial=0))
+        scores[present] = known
+        return scores
+
+    return padded

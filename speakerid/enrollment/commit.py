@@ -1,65 +1,115 @@
-"""An enrollment from start to finish: check the names, read every file, then commit all of it at once."""
+"""An enrollment from start to finish: check the names, read every file, build the model, then commit it all at once."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from sqlite3 import Connection
-from typing import IO, Any
+from typing import IO
 
 from speakerid._support.names import clash, name_key
 from speakerid._support.packing import unpack
 from speakerid._support.progress import tracked
-from speakerid.enrollment.label_check import doubts
+from speakerid.audio.decoding import Decoding
+from speakerid.decision.configuration import Configuration
+from speakerid.enrollment.label_check import Impression, Tally, Voiceprints, doubts, impressions
 from speakerid.enrollment.models import Models
-from speakerid.enrollment.reading import Intake, Method, Request, Stored, take_in
+from speakerid.enrollment.reading import Enrollee, shared_audio
+from speakerid.enrollment.reservoir import Reservoir
 from speakerid.errors import EnrollmentError, StoreError
 from speakerid.results import Enrollment
 from speakerid.settings import ENOUGH_SPEECH_SECONDS
+from speakerid.sources import Source
 from speakerid.store import cache, speakers
 from speakerid.store.speakers import Member
 
 IN_MEMORY_BYTES = 64 << 20
 """Beyond this, new audio waits for its commit in a temporary file that has no name."""
+PREPARED_SPEAKERS = 300
+"""Up to this many speakers, enrolling also builds their joint model, so that the first answer is quick."""
 LISTED_FAULTS = 10
 
 
+@dataclass(frozen=True)
+class Request:
+    name: str
+    sources: Sequence[Source]
+    named: frozenset[str] = frozenset()
+    """Sources that the user picked one by one. In the others, silence is no reason to refuse the rest."""
+    skipped: int = 0
+
+
 def enroll(
-    requests: Sequence[Request], method: Method, models: Models, preferences: Mapping[str, Any], *, skip_bad: bool
+    requests: Sequence[Request], configuration: Configuration, decoding: Decoding, models: Models, *, skip_bad: bool
 ) -> list[Enrollment]:
-    with models.database.reading() as store:
-        known = _check_names(store, requests)
-        members = speakers.roster(store)
-    models.database.require_writable()
-    jobs = ((request, _stored(models, known[request.name])) for request in requests)
+    database, models = models.database, replace(models, deferred=[])
+    with database.reading() as store:
+        known, preferences = _check_names(store, requests), speakers.preferences(store)
+        count = len(speakers.roster(store))
+    database.require_writable()
+    if not skip_bad:
+        configuration.wideband.check_speakers(count + known.count(None))
+    voiceprints = Voiceprints({}, configuration.wideband.background, narrowband=False)
+    jobs = ((request, *_stored(models, member)) for request, member in zip(requests, known, strict=True))
+    read = models.executor.map(_read_speaker, (configuration, voiceprints, decoding), jobs)
     with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as spool:
-        intakes, sizes = [], []
-        for intake in tracked(models.executor.map(take_in, method, jobs), models.progress, "Enrolling", len(requests)):
-            sizes.append(_set_aside(intake.flacs, spool))
-            intakes.append(replace(intake, flacs=[]))
-        _refuse_faults(requests, intakes, skip_bad=skip_bad)
-        warnings = _warnings(requests, intakes, members, method, models)
+        enrollees, sizes, new = [], [], {}
+        for enrollee, flacs, found in tracked(read, models.progress, "Enrolling", len(requests)):
+            enrollees.append(enrollee)
+            sizes.append(_set_aside(flacs, spool))
+            if flacs:
+                new[enrollee.name] = found
+        _refuse_faults(requests, enrollees, skip_bad=skip_bad)
+        with database.reading() as store:
+            _refuse(list(shared_audio(enrollees, speakers.owners(store))))
+            roster: list[Member | Enrollee] = [each for each in speakers.roster(store) if each.name not in new]
+        roster += [each for each in enrollees if each.name in new]
+        roster.sort(key=lambda each: (each.digest, each.name))
+        switching = any(preferences.get(key) != value for key, value in configuration.to_remember.items())
+        _prepare(models, configuration, roster, switching=switching)
+        warnings = _warnings(models, voiceprints, roster, new)
         spool.seek(0)
-        with models.database.writing() as store:
-            for key, value in preferences.items():
-                speakers.prefer(store, key, value)
-            results = [_commit(store, *each, method, spool) for each in zip(requests, intakes, sizes, strict=True)]
+        with database.writing() as store:
+            _refuse(list(shared_audio(enrollees, speakers.owners(store))))  # Another process may have been quicker.
+            results = [_add(store, *each, spool) for each in zip(requests, enrollees, sizes, strict=True)]
+            models.commit(store, configuration)
     return [replace(result, warnings=(*result.warnings, *warnings.get(result.speaker, ()))) for result in results]
 
 
-def _check_names(store: Connection, requests: Sequence[Request]) -> dict[str, Member | None]:
+def _check_names(store: Connection, requests: Sequence[Request]) -> list[Member | None]:
     seen: dict[str, str] = {}
     for request in requests:
         if (first := seen.setdefault(name_key(request.name), request.name)) != request.name:
             raise clash(request.name, first)
-    return {request.name: speakers.find(store, request.name) for request in requests}
+    return [speakers.find(store, request.name) for request in requests]
 
 
-def _stored(models: Models, member: Member | None) -> Stored:
+def _stored(models: Models, member: Member | None) -> tuple[set[str], list[bytes]]:
+    """The digests and the audio that a speaker has already."""
     if member is None:
-        return Stored()
+        return set(), []
     with models.database.reading() as store:
-        digests = list(speakers.recordings(store, member.id))
-    return Stored(digests, models.audio_of(member))
+        digests = set(speakers.recordings(store, member.id))
+    return digests, models.audio_of(member)
+
+
+def _read_speaker(
+    shared: tuple[Configuration, Voiceprints, Decoding], job: tuple[Request, set[str], list[bytes]]
+) -> tuple[Enrollee, list[bytes], list[Impression]]:
+    """The slow half, done before the store is locked. With the speaker come their new recordings' FLAC files."""
+    (configuration, voiceprints, decoding), (request, digests, stored) = shared, job
+    enrollee, flacs = Enrollee(request.name, digests), []
+    tallies: list[tuple[str, Tally]] = []
+
+    def keep(flac: bytes, speech: Reservoir) -> None:
+        flacs.append(flac)
+        tallies.append((enrollee.recordings[-1].file, voiceprints.tally(speech.windows())))
+
+    reservoir = enrollee.read(request.sources, decoding, keep=keep)
+    if not flacs:
+        return enrollee, [], []
+    reservoir.merge(earlier := Reservoir.of_stored(stored))
+    enrollee.summarize(reservoir, [configuration.wideband, configuration.narrowband, voiceprints])
+    return enrollee, flacs, list(impressions(tallies, voiceprints.tally(earlier.windows())))
 
 
 def _set_aside(flacs: Sequence[bytes], spool: IO[bytes]) -> list[int]:
@@ -73,49 +123,65 @@ def _set_aside(flacs: Sequence[bytes], spool: IO[bytes]) -> list[int]:
     return sizes
 
 
-def _refuse_faults(requests: Sequence[Request], intakes: Sequence[Intake], *, skip_bad: bool) -> None:
-    for request, intake in zip(requests, intakes, strict=True):
-        if not intake.recordings and not intake.repeated:
-            intake.bad_files += intake.silent_files
-            intake.silent_files = []
-            if not intake.bad_files:
-                intake.bad_files.append(f"there is no audio for {request.name!r}; give audio files or a folder of them")
-    faults = [fault for intake in intakes for fault in intake.bad_files]
-    anything_good = any(intake.recordings or intake.repeated for intake in intakes)
-    if faults and not (skip_bad and anything_good):
+def _refuse_faults(requests: Sequence[Request], enrollees: Sequence[Enrollee], *, skip_bad: bool) -> None:
+    """Silence is a fault in a file that the user picked, and for a speaker who has nothing else."""
+    for request, enrollee in zip(requests, enrollees, strict=True):
+        nothing = not enrollee.recordings and not enrollee.repeated
+        silent, enrollee.silent_files = enrollee.silent_files, []
+        for file in silent:
+            (enrollee.bad_files if nothing or file in request.named else enrollee.silent_files).append(
+                f"{file}: no speech was found; check that someone talks in it"
+            )
+        if nothing and not enrollee.bad_files:
+            enrollee.bad_files.append(f"there is no audio for {request.name!r}; give audio files or a folder of them")
+    anything_good = any(each.recordings or each.repeated for each in enrollees)
+    if not (skip_bad and anything_good):
+        hint = "; --skip-bad goes on without bad files" if anything_good else ""
+        _refuse([fault for each in enrollees for fault in each.bad_files], hint)
+
+
+def _refuse(faults: list[str], hint: str = "") -> None:
+    if faults:
         more = [f"and {len(faults) - LISTED_FAULTS} more"] if len(faults) > LISTED_FAULTS else []
-        ending = " (nothing was enrolled" + ("; --skip-bad goes on without bad files)" if anything_good else ")")
-        raise EnrollmentError("\n".join(faults[:LISTED_FAULTS] + more) + ending)
+        raise EnrollmentError("\n".join(faults[:LISTED_FAULTS] + more) + f" (nothing was enrolled{hint})")
+
+
+def _prepare(
+    models: Models, configuration: Configuration, roster: Sequence[Member | Enrollee], *, switching: bool
+) -> None:
+    """Build the model that the store will answer with, so that one which cannot be built stops the enrollment."""
+    configuration.wideband.check_speakers(len(roster))
+    if switching or (models.database.path is not None and len(roster) <= PREPARED_SPEAKERS):
+        gallery = models.gallery(configuration, roster)
+        try:
+            gallery.scorer(narrowband=gallery.narrowband)
+        except StoreError:  # Someone else's audio is damaged. Only a switch would make that matter more than it did.
+            if switching:
+                raise
 
 
 def _warnings(
-    requests: Sequence[Request], intakes: Sequence[Intake], members: Sequence[Member], method: Method, models: Models
+    models: Models, voiceprints: Voiceprints, roster: Sequence[Member | Enrollee], new: Mapping[str, list[Impression]]
 ) -> dict[str, list[str]]:
-    new = {request.name: intake for request, intake in zip(requests, intakes, strict=True) if intake.summaries}
     if not new:
         return {}
-    others = [member for member in members if member.name not in new]
     try:
-        summaries = models.summaries(method.voiceprints, others)
-    except StoreError:  # Someone else's audio is damaged or was just removed: no reason to refuse this enrollment.
-        others, summaries = [], []
-    summaries += [unpack(intake.summaries[-1]) for intake in new.values()]
-    names, prints = [*(member.name for member in others), *new], method.voiceprints.combine(summaries)["prints"]
-    background = method.voiceprints.background
-    return {name: list(doubts(name, intake.impressions, names, prints, background)) for name, intake in new.items()}
+        summaries = models.summaries(roster, voiceprints)
+    except StoreError:  # Someone else's audio is damaged: no reason to refuse this enrollment.
+        roster = [each for each in roster if each.name in new]
+        summaries = models.summaries(roster, voiceprints)
+    present = {each.name: unpack(summary) for each, summary in zip(roster, summaries, strict=True) if summary}
+    names, prints = list(present), voiceprints.combine(list(present.values()))["prints"]
+    return {name: list(doubts(name, found, names, prints, voiceprints.background)) for name, found in new.items()}
 
 
-def _commit(
-    store: Connection, request: Request, intake: Intake, sizes: Sequence[int], method: Method, spool: IO[bytes]
-) -> Enrollment:
-    seconds, added = 0.0, 0
-    if intake.recordings or speakers.find(store, request.name):
-        member, added = speakers.add(store, request.name, zip(intake.recordings, map(spool.read, sizes), strict=True))
+def _add(store: Connection, request: Request, enrollee: Enrollee, sizes: Sequence[int], spool: IO[bytes]) -> Enrollment:
+    name, seconds, added = request.name, 0.0, 0
+    if enrollee.recordings or speakers.find(store, name):
+        member, added = speakers.add(store, name, zip(enrollee.recordings, map(spool.read, sizes), strict=True))
         seconds = round(member.speech_seconds, 2)
-        for classifier, summary in zip([*method.classifiers, method.voiceprints], intake.summaries, strict=False):
-            cache.put_summaries(store, classifier.fingerprint(), {member._replace(digest=intake.digest): summary})
-    repeated = intake.repeated + len(intake.recordings) - added
-    faults = tuple(intake.bad_files), tuple(f"{fault} (left out)" for fault in intake.silent_files)
-    return Enrollment(
-        request.name, added, repeated, seconds, seconds >= ENOUGH_SPEECH_SECONDS, request.skipped, *faults
-    )
+        for fingerprint, summary in enrollee.summaries.items():
+            cache.put_summaries(store, fingerprint, {member._replace(digest=enrollee.digest): summary})
+    repeated = enrollee.repeated + len(enrollee.recordings) - added
+    faults = tuple(enrollee.bad_files), tuple(f"{fault} (left out)" for fault in enrollee.silent_files)
+    return Enrollment(name, added, repeated, seconds, seconds >= ENOUGH_SPEECH_SECONDS, request.skipped, *faults)

@@ -27,6 +27,8 @@ class Tally:
 class Voiceprints(Classifier):
     """The background network's embeddings. They come nearly free, whichever classifier is in use."""
 
+    registered_name = "voiceprints"
+
     def summarize(self, speech: Sequence[Speech]) -> Arrays:
         return {"print": unit(self.tally(speech).embeddings.sum(axis=0))}
 

@@ -1,19 +1,29 @@
-"""Getting a classifier's model of the enrolled speakers: from the store's cache, or built from their audio."""
+"""A store's gallery: its summaries and models come from the cache, or are built from the stored audio."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from speakerid._support.arrays import Arrays
 from speakerid._support.packing import pack, unpack
 from speakerid._support.progress import Progress, tracked
 from speakerid._support.threads import Executor
 from speakerid.classifiers.base import Classifier
+from speakerid.decision.configuration import Configuration, configure
+from speakerid.decision.gallery import Gallery, summarize
 from speakerid.enrollment.reservoir import Reservoir
 from speakerid.errors import StoreError
 from speakerid.store import cache, speakers
 from speakerid.store.database import Database
 from speakerid.store.speakers import Member
+
+if TYPE_CHECKING:
+    from speakerid.enrollment.reading import Enrollee
 
 LARGEST_CACHED_BYTES = 16 << 20
 """A model larger than this is many summaries side by side, and as quick to combine again as to read."""
@@ -24,53 +34,80 @@ class Models:
     database: Database
     executor: Executor
     progress: Progress | None = None
+    deferred: list[Callable[[Connection], None]] | None = None
+    """If this is a list, what is built waits in it for `commit`, and until then the store is not written."""
 
-    def load(self, classifier: Classifier, members: Sequence[Member]) -> Arrays:
-        fingerprint = classifier.fingerprint()
-        with self.database.reading() as store:
-            if packed := cache.model(store, fingerprint, members):
-                return unpack(packed)
-        model = classifier.combine(self.summaries(classifier, members))
-        if sum(array.nbytes for array in model.values()) > LARGEST_CACHED_BYTES:
-            return model
-        packed = pack(model)
-        self._remember(lambda store: cache.put_model(store, fingerprint, members, packed))
-        return unpack(packed)
+    def gallery(self, configuration: Configuration, roster: Sequence[Member | Enrollee]) -> Gallery:
+        return Gallery(configuration, roster, partial(self.summaries, roster), _CachedModels(self, roster))
 
-    def summaries(self, classifier: Classifier, members: Sequence[Member]) -> list[Arrays]:
+    def summaries(self, roster: Sequence[Member | Enrollee], classifier: Classifier) -> list[bytes | None]:
+        """Each speaker's, packed; None for one who has been removed meanwhile."""
         fingerprint = classifier.fingerprint()
         with self.database.reading() as store:
             packed = cache.summaries(store, fingerprint)
-        if missing := [member for member in members if member.id not in packed]:
-            built = self.executor.map(_summarize, classifier, ((member, self.audio_of(member)) for member in missing))
-            built = tracked(built, self.progress, "Building models", len(missing))
-            packed |= {member.id: summary for member, summary in zip(missing, built, strict=True)}
-            self._remember(lambda store: cache.put_summaries(store, fingerprint, {m: packed[m.id] for m in missing}))
-        return [unpack(packed[member.id]) for member in members]
+        if missing := [each for each in roster if isinstance(each, Member) and each.id not in packed]:
+            jobs = ((member.name, self.audio_of(member)) for member in missing)
+            done = self.executor.map(_summarize, classifier, jobs)
+            done = tracked(done, self.progress, "Building models", len(missing))
+            built = {member: summary for member, summary in zip(missing, done, strict=True) if summary}
+            packed |= {member.id: summary for member, summary in built.items()}
+            self.remember(lambda store: cache.put_summaries(store, fingerprint, built))
+            if self.progress:
+                self.progress("Combining the speakers", 0, None)
+        return [packed.get(each.id) if isinstance(each, Member) else each.summaries[fingerprint] for each in roster]
 
     def audio_of(self, member: Member) -> list[bytes]:
+        """A speaker's FLAC files; none if they have been removed meanwhile."""
         with self.database.reading() as store:
-            recordings = speakers.recordings(store, member.id).values()
             try:
-                flacs = [speakers.audio(store, recording.number) for recording in recordings]
+                return [speakers.audio(store, each.number) for each in speakers.recordings(store, member.id).values()]
             except StoreError as error:
                 raise StoreError(f"{self.database.label}: for {member.name!r}, {error}") from None
-        if not flacs:
-            raise StoreError(f"{self.database.label}: {member.name!r} was removed while this ran; run it again")
-        return flacs
 
-    def _remember(self, write: Callable[..., object]) -> None:
+    def remember(self, write: Callable[[Connection], None]) -> None:
         """A store that is read-only, full or busy answers just the same without its cache."""
+        if self.deferred is not None:
+            self.deferred.append(write)
+            return
         with suppress(StoreError):
             if self.database.exists():
                 with self.database.writing(wait_seconds=1) as store:
                     write(store)
 
+    def commit(self, store: Connection, configuration: Configuration) -> None:
+        """End a change: make `configuration` the store's, and save what was built for it.
 
-def _summarize(classifier: Classifier, job: tuple[Member, list[bytes]]) -> bytes:
-    member, flacs = job
-    sample = Reservoir()
-    sample.hear_stored(flacs)
-    if not sample.windows():
-        raise StoreError(f"this background model hears no speech from {member.name!r}; enroll more, or remove them")
-    return sample.summarize([classifier])[0]
+        Another process may have enrolled or switched meanwhile, so the limit is checked on the store as it now is.
+        """
+        speakers.prefer(store, configuration.to_remember)
+        configure(speakers.preferences(store)).wideband.check_speakers(len(speakers.roster(store)))
+        for write in self.deferred or ():
+            write(store)
+
+
+@dataclass(frozen=True)
+class _CachedModels:
+    models: Models
+    roster: Sequence[Member | Enrollee]
+
+    def get(self, fingerprint: str) -> Arrays | None:
+        with self.models.database.reading() as store:
+            packed = cache.model(store, fingerprint, self._digest())
+        return unpack(packed) if packed else None
+
+    def __setitem__(self, fingerprint: str, model: Arrays) -> None:
+        if sum(array.nbytes for array in model.values()) <= LARGEST_CACHED_BYTES:
+            packed = pack(model)
+            self.models.remember(lambda store: cache.put_model(store, fingerprint, self._digest(), packed))
+
+    def _digest(self) -> str:
+        return speakers.joint_digest(each.digest for each in self.roster)
+
+
+def _summarize(classifier: Classifier, job: tuple[str, list[bytes]]) -> bytes | None:
+    name, flacs = job
+    if not flacs:
+        return None
+    if not (windows := Reservoir.of_stored(flacs).windows()):
+        raise StoreError(f"no speech is found in the stored audio of {name!r}; enroll more, or remove them")
+    return summarize(classifier, windows)

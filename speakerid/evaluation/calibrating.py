@@ -1,19 +1,24 @@
 """Refitting a store's calibration to its user's own labelled recordings."""
 
 import os
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from speakerid._support.names import name_key
 from speakerid._support.progress import Progress
 from speakerid.corpus import Corpus, as_corpus
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.configuration import configure
+from speakerid.decision.evidence import Evidence, gather
 from speakerid.decision.fitting import STRANGER, Case
+from speakerid.decision.judge import Judge
+from speakerid.decision.policy import Policy
 from speakerid.errors import CorpusError
 from speakerid.evaluation.conditions import CLEAN
-from speakerid.evaluation.hearing import Panel
 from speakerid.evaluation.plan import Plan
+from speakerid.evaluation.probes import Panel
 from speakerid.evaluation.refitting import Probe, count_known, cross_validated, error_rates, refit, sampled
 from speakerid.evaluation.results import OpenSet
 from speakerid.evaluation.rounds import Runner
@@ -22,6 +27,8 @@ from speakerid.recognizer import Recognizer
 from speakerid.sources import describe
 
 FEWEST_RECORDINGS = 4
+SIMILAR_SPELLING = 0.6
+"""The share of their letters that two names have in common, from which one may be the other mistyped."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,8 @@ class Recalibration:
     after: OpenSet
     """Cross-validated: each recording is judged by a calibration that was fitted without it."""
     calibration: Calibration
+    saved: bool = True
+    """False if `after` is worse than `before`. The store then keeps the calibration that it had."""
     identical: tuple[str, ...] = ()
     """Recordings left out because the same audio is enrolled."""
     bad_files: tuple[str, ...] = ()
@@ -49,16 +58,16 @@ def calibrate(
     channel: int | None = None,
     progress: Progress | None = None,
 ) -> Recalibration:
-    """Fit the calibration of the recognizer's classifier to a corpus, and save it in the store.
+    """Fit the calibration of the recognizer's classifier to a corpus, and save it in the store if it is no worse.
 
     Speakers who are not enrolled are strangers. A corpus with under four new recordings of enrolled speakers is
     split as `evaluate` would, and stands in for the store. `recognizer.save_calibration(None)` undoes it.
     """
-    corpus, choice, size = as_corpus(corpus), recognizer.configuration(), len(recognizer.gallery().names)
-    classifier = choice.classifiers[False]
-    bundled = configure({}, choice.name, classifier.settings, classifier.background.path).calibration
-    runner = Runner([choice], Plan(channel=channel), recognizer.executor, progress)
-    probes, split = list(_against_store(runner, recognizer, corpus)), None
+    corpus, configuration, size = as_corpus(corpus), recognizer.configuration(), len(recognizer.gallery().names)
+    classifier = configuration.wideband
+    bundled = configure({}, configuration.name, classifier.settings, classifier.background.path).calibration
+    runner = Runner([configuration], Plan(channel=channel), recognizer.executor, progress)
+    (probes, warnings), split = _against_store(runner, recognizer, corpus, bundled), None
     if count_known(probes) < FEWEST_RECORDINGS:
         runner.identical.clear()
         probes, split = _against_itself(runner, corpus)
@@ -67,37 +76,70 @@ def calibrate(
     probes = sampled(probes, size)
     before, after = error_rates(probes, size, [bundled] * len(probes)), cross_validated(probes, size, bundled)
     calibration = refit(probes, size, bundled)
-    recognizer.save_calibration(calibration)
+    if saved := _cost(after, bundled.threshold) <= _cost(before, bundled.threshold):
+        recognizer.save_calibration(calibration)
     return Recalibration(
-        classifier=choice.name,
+        classifier=configuration.name,
         split="store" if split is None else split.kind,
         recordings=len(probes),
         stranger_recordings=len(probes) - count_known(probes),
         before=before,
         after=after,
         calibration=calibration,
+        saved=saved,
         identical=tuple(runner.identical),
         bad_files=tuple(runner.bad_files),
-        warnings=() if split is None else split.warnings,
+        warnings=(*warnings, *(split.warnings if split else ())),
     )
 
 
-def _against_store(runner: Runner, recognizer: Recognizer, corpus: Corpus) -> Iterator[Probe]:
+def _cost(rates: OpenSet, threshold: float) -> float:
+    """The detection cost that a threshold minimises: at 0.8, a wrong name costs as much as four missing ones."""
+    return (1 - threshold) * (1 - rates.named) + threshold * (rates.misnamed + rates.strangers)
+
+
+def _against_store(
+    runner: Runner, recognizer: Recognizer, corpus: Corpus, bundled: Calibration
+) -> tuple[list[Probe], list[str]]:
+    """The corpus's new recordings as probes, and a warning for each name that was left out as a likely mistake."""
     gallery = recognizer.gallery()
     columns = {name_key(name): column for column, name in enumerate(gallery.names)}
     if columns.keys().isdisjoint(map(name_key, corpus.speakers)):
-        return
+        return [], []
     owners = recognizer.owners()
-    fresh = []
-    for recording, hearing in runner.hearings(Panel([[gallery]], [CLEAN], runner.plan), corpus.recordings):
-        if hearing.digest in owners:
+    fresh: dict[str, list[Evidence]] = defaultdict(list)
+    for recording, scored in runner.scored(Panel([[gallery]], [CLEAN], runner.plan), corpus.recordings):
+        if scored.digest in owners:
             runner.identical[describe(recording.source)] = None
             # Someone enrolled under another name is no stranger.
-            columns.setdefault(name_key(recording.speaker), columns.get(name_key(owners[hearing.digest]), STRANGER))
-        elif evidence := hearing.evidence[0, 0][0]:
-            fresh.append((recording.speaker, evidence))
-    for speaker, evidence in fresh:
-        yield Probe(speaker, Case(evidence.scores, evidence.speech_seconds, columns.get(name_key(speaker), STRANGER)))
+            columns.setdefault(name_key(recording.speaker), columns.get(name_key(owners[scored.digest]), STRANGER))
+        elif evidence := scored.evidence[0, 0][0]:
+            fresh[recording.speaker].append(evidence)
+    truths = {speaker: columns.get(name_key(speaker), STRANGER) for speaker in fresh}
+    present = {gallery.names[truth] for truth in truths.values() if truth != STRANGER}
+    judge, probes, warnings = Judge(gallery.names, Policy(), top=1), [], []
+    for speaker, truth in truths.items():
+        cases = [Case(each.scores, each.speech_seconds, truth) for each in fresh[speaker]]
+        if truth == STRANGER and (meant := _meant(speaker, cases, judge, bundled, present)):
+            warnings.append(
+                f"{speaker!r} is not enrolled but seems to be {meant!r}, and was left out; if so, correct the name"
+            )
+        else:
+            probes += [Probe(speaker, case) for case in cases]
+    return probes, warnings
+
+
+def _meant(name: str, cases: Sequence[Case], judge: Judge, bundled: Calibration, present: set[str]) -> str | None:
+    """The enrolled speaker whom a supposed stranger probably is.
+
+    A real stranger who is let in is what calibrating is for, so one sign is not enough. It takes two of three: most
+    recordings get that speaker's name, the names are spelt alike, and that speaker is not `present` in the corpus.
+    """
+    answers = [judge.answer("", gather([(case.scores, case.speech_seconds)], bundled)) for case in cases]
+    [(closest, count)] = Counter(answer.candidates[0].speaker for answer in answers).most_common(1)
+    named = 2 * sum(answer.speaker == closest for answer in answers) >= len(answers)
+    alike = SequenceMatcher(None, name_key(name), name_key(closest)).ratio() >= SIMILAR_SPELLING
+    return closest if 2 * count >= len(answers) and named + alike + (closest not in present) >= 2 else None
 
 
 def _against_itself(runner: Runner, corpus: Corpus) -> tuple[list[Probe], Split]:
@@ -108,13 +150,13 @@ def _against_itself(runner: Runner, corpus: Corpus) -> tuple[list[Probe], Split]
         raise CorpusError(f"too few recordings to calibrate; {advice}") from None
     probes = []
     for fold in split.folds:
-        if not (voices := runner.speakers(fold.enroll)):
+        if not (enrollees := runner.speakers(fold.enroll)):
             continue
-        columns = {voice.name: column for column, voice in enumerate(voices)}
-        for recording, hearing in runner.tests(
-            Panel(runner.galleries([voices])[0], [CLEAN], runner.plan), fold.test, voices
+        columns = {each.name: column for column, each in enumerate(enrollees)}
+        for recording, scored in runner.tests(
+            Panel(runner.galleries([enrollees])[0], [CLEAN], runner.plan), fold.test, enrollees
         ):
-            if evidence := hearing.evidence[0, 0][0]:
+            if evidence := scored.evidence[0, 0][0]:
                 truth = columns.get(recording.speaker, STRANGER)
                 probes.append(Probe(recording.speaker, Case(evidence.scores, evidence.speech_seconds, truth)))
     if count_known(probes) < FEWEST_RECORDINGS:

@@ -1,4 +1,4 @@
-"""The states in which test recordings are heard: as they are, in noise, on the telephone."""
+"""The states in which probes are scored: as they are, in noise, on the telephone."""
 
 import os
 import random

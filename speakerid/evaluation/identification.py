@@ -23,12 +23,11 @@ from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
 from speakerid.errors import CorpusError
 from speakerid.evaluation.conditions import make_conditions
-from speakerid.evaluation.enrolling import Voice
-from speakerid.evaluation.hearing import Panel
 from speakerid.evaluation.methods import choose_methods
 from speakerid.evaluation.plan import Plan
+from speakerid.evaluation.probes import Panel
 from speakerid.evaluation.results import Evaluation, Result, measure, open_set_rates
-from speakerid.evaluation.rounds import Runner
+from speakerid.evaluation.rounds import Runner, TimedEnrollee
 from speakerid.evaluation.scores import NOBODY, ScoreTable, shown_ratios
 from speakerid.evaluation.splits import Fold, Split, make_split
 from speakerid.settings import DEFAULT_CLASSIFIER
@@ -73,7 +72,7 @@ def threshold_score(policy: Policy, calibration: Calibration, enrolled: int) -> 
 
 @dataclass
 class _Sheet:
-    """One method in one condition, a test recording at a time."""
+    """One configuration in one condition, a test recording at a time."""
 
     ratios: list[Floats] = field(default_factory=list)
     best: list[int] = field(default_factory=list)
@@ -109,44 +108,44 @@ class _Ledger:
         self.files: list[str] = []
         self.truths: list[int] = []
         self.enrolled: list[str] = []
-        self.enroll_seconds = np.zeros(len(runner.methods))
+        self.enroll_seconds = np.zeros(len(runner.configurations))
         self.identify_seconds: list[tuple[float, ...]] = []
         self.curves: list[tuple[float, ...]] = []
 
     def run(self, fold: Fold) -> None:
-        if not (voices := self.runner.speakers(fold.enroll)):
+        if not (enrollees := self.runner.speakers(fold.enroll)):
             return
-        rosters, judges = self._rosters(voices)
+        rosters, judges = self._rosters(enrollees)
         galleries, seconds = self.runner.galleries(rosters)
-        self.enrolled += [voice.name for voice in voices]
+        self.enrolled += [each.name for each in enrollees]
         self.enroll_seconds += seconds
-        self.curves = self.curves or [_curve(own[0], voices) for own in galleries]
-        columns = [self.columns[voice.name] for voice in voices]
-        members = [{voice.name for voice in roster} for roster in rosters]
+        self.curves = self.curves or [_curve(own[0]) for own in galleries]
+        columns = [self.columns[each.name] for each in enrollees]
+        members = [{each.name for each in roster} for roster in rosters]
         testable = [each for each in fold.test if each.speaker in members[0] or each.speaker not in self.columns]
         panel = Panel(galleries, self.conditions, self.runner.plan)
-        for recording, hearing in self.runner.tests(panel, testable, voices):
+        for recording, probe in self.runner.tests(panel, testable, enrollees):
             self.files.append(describe(recording.source))
             self.truths.append(self.columns.get(recording.speaker, NOBODY))
-            self.identify_seconds.append(hearing.cpu_seconds)
-            for key, evidence in hearing.evidence.items():
+            self.identify_seconds.append(probe.cpu_seconds)
+            for key, evidence in probe.evidence.items():
                 self.sheets[key].add(evidence[0], columns, len(self.names), self.truths[-1])
                 for index, judge in judges.items():
                     truth = recording.speaker if recording.speaker in members[index] else None
                     self.sheets[key].answers.append((truth, judge.answer("", evidence[index]).speaker))
 
-    def _rosters(self, voices: list[Voice]) -> tuple[list[list[Voice]], dict[int, Judge]]:
+    def _rosters(self, enrollees: list[TimedEnrollee]) -> tuple[list[list[TimedEnrollee]], dict[int, Judge]]:
         """Everyone and, if no test is a stranger's, two halves that are strangers to each other; and their judges."""
         if self.policy.closed_set:
-            return [voices], {}
-        if self.strangers or len(voices) < 2:
-            return [voices], {0: self._judge(voices)}
-        even = set(sorted(voice.name for voice in voices)[::2])
-        halves = [[voice for voice in voices if (voice.name in even) == side] for side in (True, False)]
-        return [voices, *halves], {index: self._judge(half) for index, half in enumerate(halves, 1)}
+            return [enrollees], {}
+        if self.strangers or len(enrollees) < 2:
+            return [enrollees], {0: self._judge(enrollees)}
+        even = set(sorted(each.name for each in enrollees)[::2])
+        halves = [[each for each in enrollees if (each.name in even) == side] for side in (True, False)]
+        return [enrollees, *halves], {index: self._judge(half) for index, half in enumerate(halves, 1)}
 
-    def _judge(self, roster: Sequence[Voice]) -> Judge:
-        names = [voice.name for voice in roster]
+    def _judge(self, roster: Sequence[TimedEnrollee]) -> Judge:
+        names = [each.name for each in roster]
         priors = {name: weight for name, weight in self.policy.priors.items() if clean_name(name) in names}
         return Judge(names, replace(self.policy, priors=priors), top=1)
 
@@ -161,7 +160,7 @@ class _Ledger:
         }
         kept = [column for name, column in self.columns.items() if name in enrolled]
         return Evaluation(
-            results=tuple(self._result(number, kept) for number in range(len(runner.methods))),
+            results=tuple(self._result(number, kept) for number in range(len(runner.configurations))),
             split=self.split.kind,
             folds=len(self.split.folds),
             seed=runner.plan.seed,
@@ -184,18 +183,17 @@ class _Ledger:
             truths, best, ratios = renumbered[self.truths], renumbered[sheet.best], np.array(sheet.ratios)[:, kept]
             table = ScoreTable(names, self.files, truths, best, np.array(sheet.ranks), ratios)
             figures.append(measure(condition, table, open_set_rates(sheet.answers)))
-        method = self.runner.methods[number]
+        configuration = self.runner.configurations[number]
         return Result(
-            method.name,
+            configuration.name,
             tuple(figures),
             float(self.enroll_seconds[number]) / len(self.enrolled),
             median(seconds[number] for seconds in self.identify_seconds),
-            threshold_score(self.policy, method.calibration, len(kept)),
+            threshold_score(self.policy, configuration.calibration, len(kept)),
             self.curves[number],
-            getattr(method.classifiers[False], "curve_label", "") if self.curves[number] else "",
+            getattr(configuration.wideband, "curve_label", "") if self.curves[number] else "",
         )
 
 
-def _curve(gallery: Gallery, voices: Sequence[Voice]) -> tuple[float, ...]:
-    curve = gallery.model(narrowband=all(voice.telephone_only for voice in voices)).get("curve")
-    return () if curve is None else tuple(map(float, curve))
+def _curve(gallery: Gallery) -> tuple[float, ...]:
+    return tuple(map(float, gallery.model(narrowband=gallery.narrowband).get("curve", ())))

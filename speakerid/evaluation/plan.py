@@ -1,9 +1,10 @@
-"""The choices that shape an evaluation, apart from the classifiers."""
+"""What shapes an evaluation, apart from the classifiers."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from speakerid.audio.decoding import Decoding
 from speakerid.errors import SettingError
 from speakerid.settings import MAX_FILE_HOURS, MIN_SPEECH_SECONDS
 
@@ -29,6 +30,10 @@ class Plan:
     phone: bool = False
     """Also test in the telephone band."""
     channel: int | None = None
+
+    @property
+    def decoding(self) -> Decoding:
+        return Decoding(channel=self.channel)
 
     def __post_init__(self) -> None:
         if self.folds is not None and not 1 <= self.folds <= MOST_FOLDS:

@@ -49,7 +49,7 @@ class Figures:
     top5_interval: tuple[float, float] | None = None
     open_set: OpenSet | None = None
     no_speech: int = 0
-    """Tests in which no speech was heard. They count as errors."""
+    """Tests in which no speech was found. They count as errors."""
     speakers: tuple[SpeakerFigures, ...] = field(default=(), repr=False)
     confusion: Mapping[tuple[str, str | None], int] = field(default_factory=dict, repr=False)
     """Counts by the true speaker and the first candidate, which is None for no speech."""

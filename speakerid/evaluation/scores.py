@@ -29,7 +29,7 @@ class Mistake(NamedTuple):
 
 
 def shown_ratios(evidence: Evidence | None, count: int) -> Floats:
-    """[count] of log-likelihood ratios; minus infinity if no speech was heard."""
+    """[count] of log-likelihood ratios; minus infinity if no speech was found."""
     return np.full(count, -np.inf) if evidence is None else evidence.ratios.round(DECIMALS)
 
 

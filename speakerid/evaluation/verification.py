@@ -4,31 +4,35 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean, median
 
 import numpy as np
 
+from speakerid._support.arrays import Arrays
 from speakerid._support.progress import Progress, tracked
 from speakerid._support.threads import Executor, Threads
 from speakerid.classifiers.base import Value
 from speakerid.corpus import Trial, read_trials
 from speakerid.decision.configuration import Configuration
+from speakerid.decision.gallery import Gallery, combine, is_telephone_only
 from speakerid.decision.policy import Policy
+from speakerid.enrollment.reading import summaries_of
 from speakerid.errors import CorpusError, SettingError
 from speakerid.evaluation.conditions import Condition, make_conditions
-from speakerid.evaluation.enrolling import BANDS, Voice, combine, combining_job, enroll_voice, make_gallery
-from speakerid.evaluation.hearing import Hearing, Panel, hear
 from speakerid.evaluation.identification import threshold_score
 from speakerid.evaluation.methods import choose_methods
 from speakerid.evaluation.plan import Plan
+from speakerid.evaluation.probes import Panel, ScoredProbe, score_probe
 from speakerid.evaluation.results import Evaluation, Result, measure
-from speakerid.evaluation.rounds import Runner
+from speakerid.evaluation.rounds import Runner, TimedEnrollee, enroll
 from speakerid.evaluation.scores import ScoreList, shown_ratios
+from speakerid.evaluation.timing import Stopwatch
 from speakerid.settings import DEFAULT_CLASSIFIER
 from speakerid.sources import Clip, Source, describe
 
-Enrolled = tuple[Voice, list[dict[bool, bytes]]]
-"""A voice, and each method's packed models of it alone."""
+Enrolled = tuple[TimedEnrollee, dict[str, Arrays]]
+"""A speaker, and every model of them alone, by its classifier's fingerprint."""
 
 
 def evaluate_trials(
@@ -59,31 +63,31 @@ def evaluate_trials(
     if len({trial.target for trial in scored}) < 2:
         raise CorpusError(f"too few trials are left to evaluate: {runner.why_nothing()}")
     names, files = [enrolled[trial.enroll][0].name for trial in scored], [describe(trial.test) for trial in scored]
-    is_target, voices = (
+    is_target, enrollees = (
         np.array([trial.target for trial in scored]),
         [each for each, models in enrolled.values() if models],
     )
     results = tuple(
         Result(
-            method.name,
+            configuration.name,
             tuple(
                 measure(condition, ScoreList(names, files, is_target, ratios[number, state, kept]))
                 for state, condition in enumerate(conditions)
             ),
-            fmean(voice.cpu_seconds[number] for voice in voices),
+            fmean(enrollee.cpu_seconds[number] for enrollee in enrollees),
             median(each[number] for each in seconds),
-            threshold_score(Policy(), method.calibration, 1),
+            threshold_score(Policy(), configuration.calibration, 1),
         )
-        for number, method in enumerate(runner.methods)
+        for number, configuration in enumerate(runner.configurations)
     )
     return Evaluation(
         results=results,
         split="trial list",
         folds=1,
         seed=plan.seed,
-        enrolled=len(voices),
+        enrolled=len(enrollees),
         tests=len(scored),
-        untested={voice.name: "nothing to enroll" for voice, models in enrolled.values() if not models},
+        untested={enrollee.name: "nothing to enroll" for enrollee, models in enrolled.values() if not models},
         identical=tuple(runner.identical),
         bad_files=tuple(runner.bad_files),
     )
@@ -92,19 +96,22 @@ def evaluate_trials(
 def _enroll_all(runner: Runner, trials: Sequence[Trial]) -> dict[tuple[str | Clip, ...], Enrolled]:
     sides = list(dict.fromkeys(trial.enroll for trial in trials))
     jobs = ((describe(side[0]) + (f" and {len(side) - 1} more" if len(side) > 1 else ""), side) for side in sides)
-    built = runner.executor.map(_enroll_alone, (runner.methods, runner.plan), jobs)
+    built = runner.executor.map(_enroll_alone, (runner.configurations, runner.plan), jobs)
     enrolled = dict(zip(sides, tracked(built, runner.progress, "Enrolling", len(sides)), strict=True))
-    runner.bad_files |= dict.fromkeys(fault for voice, _ in enrolled.values() for fault in voice.bad_files)
+    runner.bad_files |= dict.fromkeys(fault for enrollee, _ in enrolled.values() for fault in enrollee.bad_files)
     return enrolled
 
 
 def _enroll_alone(shared: tuple[Sequence[Configuration], Plan], job: tuple[str, Sequence[Source]]) -> Enrolled:
-    voice, models = enroll_voice(shared, job), []
-    for number in range(len(voice.summaries)):
-        built = {band: combine(shared[0], combining_job(number, [voice], band)) for band in BANDS}
-        models.append({band: model for band, (model, _) in built.items()})
-        voice.cpu_seconds[number] += built[voice.telephone_only][1]
-    return replace(voice, summaries=[]), models
+    enrollee, models = enroll(shared, job), {}
+    for number, configuration in enumerate(shared[0] if enrollee.recordings else ()):
+        for narrowband in (False, True):
+            classifier, watch = configuration.band(narrowband), Stopwatch()
+            with watch.running():
+                models[classifier.fingerprint()] = combine(classifier, summaries_of([enrollee], classifier))
+            if narrowband == is_telephone_only(enrollee):
+                enrollee.cpu_seconds[number] += watch.seconds
+    return replace(enrollee, summaries={}), models
 
 
 def _score_all(
@@ -113,35 +120,35 @@ def _score_all(
     trials: Sequence[Trial],
     enrolled: Mapping[tuple[str | Clip, ...], Enrolled],
 ) -> tuple[np.ndarray, list[tuple[float, ...]]]:
-    """[methods, conditions, trials], not a number for a trial that is left out, and each test's processor seconds."""
+    """[configurations, conditions, trials], NaN for a trial that is left out, and each test's processor seconds."""
     rows_of: dict[str | Clip, list[int]] = defaultdict(list)
     for row, trial in enumerate(trials):
         if enrolled[trial.enroll][1]:
             rows_of[trial.test].append(row)
     jobs = ((test, [enrolled[trials[row].enroll] for row in rows]) for test, rows in rows_of.items())
-    heard = runner.executor.map(_hear_claims, (runner.methods, conditions, runner.plan), jobs)
-    ratios, seconds = np.full((len(runner.methods), len(conditions), len(trials)), np.nan, np.float32), []
-    for (test, rows), hearing in zip(
-        rows_of.items(), tracked(heard, runner.progress, "Testing", len(rows_of)), strict=True
+    probes = runner.executor.map(_score_claims, (runner.configurations, conditions, runner.plan), jobs)
+    ratios, seconds = np.full((len(runner.configurations), len(conditions), len(trials)), np.nan, np.float32), []
+    for (test, rows), probe in zip(
+        rows_of.items(), tracked(probes, runner.progress, "Testing", len(rows_of)), strict=True
     ):
-        if hearing.error is not None:
-            runner.bad_files[hearing.error] = None
+        if probe.error is not None:
+            runner.bad_files[probe.error] = None
             continue
-        seconds.append(hearing.cpu_seconds)
-        for key, evidence in hearing.evidence.items():
+        seconds.append(probe.cpu_seconds)
+        for key, evidence in probe.evidence.items():
             ratios[key][rows] = [shown_ratios(each, 1)[0] for each in evidence]
-        if repeats := [row for row in rows if hearing.digest in enrolled[trials[row].enroll][0].digests]:
+        if repeats := [row for row in rows if probe.digest in enrolled[trials[row].enroll][0].digests]:
             runner.identical[describe(test)] = None
             ratios[:, :, repeats] = np.nan
     return ratios, seconds
 
 
-def _hear_claims(
+def _score_claims(
     shared: tuple[Sequence[Configuration], Sequence[Condition], Plan], job: tuple[Source, Sequence[Enrolled]]
-) -> Hearing:
-    (methods, conditions, plan), (test, claims) = shared, job
+) -> ScoredProbe:
+    (configurations, conditions, plan), (test, claims) = shared, job
     galleries = [
-        [make_gallery(methods, number, [voice], models[number]) for voice, models in claims]
-        for number in range(len(methods))
+        [Gallery(configuration, [each], partial(summaries_of, [each]), models) for each, models in claims]
+        for configuration in configurations
     ]
-    return hear(Panel(galleries, conditions, plan), test)
+    return score_probe(Panel(galleries, conditions, plan), test)

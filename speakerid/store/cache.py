@@ -1,7 +1,7 @@
 """Cached summaries and models. One that is damaged reads as missing, and one that is out of date is never written."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from sqlite3 import SQLITE_CORRUPT, Connection, DatabaseError
 from typing import Any
 
@@ -21,13 +21,14 @@ def put_summaries(store: Connection, fingerprint: str, packed: Mapping[Member, b
     )
 
 
-def model(store: Connection, fingerprint: str, members: Sequence[Member]) -> bytes | None:
+def model(store: Connection, fingerprint: str, digest: str) -> bytes | None:
+    """`digest` is the joint one of the model's speakers."""
     query = "SELECT CAST(roster AS BLOB), checksum, CAST(arrays AS BLOB) FROM models WHERE fingerprint = ?"
-    return _sound(store, query, fingerprint).get(_digest(members).encode())
+    return _sound(store, query, fingerprint).get(digest.encode())
 
 
-def put_model(store: Connection, fingerprint: str, members: Sequence[Member], packed: bytes) -> None:
-    if (digest := _digest(members)) == _digest(roster(store)):
+def put_model(store: Connection, fingerprint: str, digest: str, packed: bytes) -> None:
+    if digest == joint_digest(member.digest for member in roster(store)):
         store.execute(
             "INSERT OR REPLACE INTO models VALUES (?, ?, ?, ?)", (fingerprint, digest, zlib.crc32(packed), packed)
         )
@@ -42,7 +43,3 @@ def _sound(store: Connection, query: str, fingerprint: str) -> dict[Any, bytes]:
         if getattr(error, "sqlite_errorcode", SQLITE_CORRUPT) & 0xFF != SQLITE_CORRUPT:
             raise
         return {}
-
-
-def _digest(members: Sequence[Member]) -> str:
-    return joint_digest(member.digest for member in members)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from sqlite3 import Connection, DatabaseError
 from typing import Any, NamedTuple
 
@@ -78,6 +78,12 @@ def recordings(store: Connection, speaker: int) -> dict[str, StoredRecording]:
     }
 
 
+def owners(store: Connection) -> dict[str, tuple[str, str]]:
+    """Every recording's speaker and file, by its digest."""
+    query = "SELECT recordings.digest, name, file FROM recordings JOIN speakers ON speakers.id = speaker"
+    return {digest: (name, file) for digest, name, file in _rows(store, (str, str, str), query)}
+
+
 def audio(store: Connection, recording: int) -> bytes:
     row = store.execute("SELECT checksum, CAST(flac AS BLOB) FROM audio WHERE recording = ?", (recording,)).fetchone()
     if row is None or row[1] is None or zlib.crc32(row[1]) != row[0]:
@@ -134,8 +140,13 @@ def preferences(store: Connection) -> dict[str, Any]:
         raise DatabaseError("a preference is not JSON") from error
 
 
-def prefer(store: Connection, key: str, value: Any) -> None:
-    store.execute("INSERT OR REPLACE INTO preferences VALUES (?, ?)", (key, json.dumps(value)))
+def prefer(store: Connection, changes: Mapping[str, Any]) -> None:
+    """Set some preferences. None deletes one."""
+    for key, value in changes.items():
+        if value is None:
+            store.execute("DELETE FROM preferences WHERE key = ?", (key,))
+        else:
+            store.execute("INSERT OR REPLACE INTO preferences VALUES (?, ?)", (key, json.dumps(value)))
 
 
 def _similar(store: Connection, name: str) -> Member | None:

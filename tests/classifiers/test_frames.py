@@ -37,7 +37,7 @@ def test_little_speech_gets_fewer_components(sample_speech, train):
 
 def test_keep_is_a_number_or_a_share_of_variance():
     def width(**settings):
-        return chosen("gmm", **settings).classifiers[False].reduction.width
+        return chosen("gmm", **settings).wideband.reduction.width
 
     variances = load_background().band(narrowband=False).pca.variances
     count = width(keep="0.9")
@@ -107,7 +107,7 @@ def test_only_the_optimiser_and_size_keep_a_methods_calibration():
 
 
 def test_summaries_are_capped_and_too_many_speakers_are_refused(sample_speech):
-    classifier = chosen("ridge").classifiers[False]
+    classifier = chosen("ridge").wideband
     summary = classifier.summarize(sample_speech["enroll"][0] * 10)
     assert summary["frames"].nbytes == SPEAKER_FRAMES * classifier.reduction.width
     with pytest.raises(SettingError, match=f"at most {MOST_SPEAKERS} speakers"):

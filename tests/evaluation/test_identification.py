@@ -7,11 +7,12 @@ import soundfile
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support, top_k_accuracy_score
 
 from speakerid import Policy, Recognizer
+from speakerid.audio import decoding
 from speakerid.audio.decode import load
 from speakerid.audio.degrade import telephone
 from speakerid.corpus import Corpus, Recording, read_corpus
 from speakerid.errors import AudioError, CorpusError, SettingError
-from speakerid.evaluation import Plan, evaluate, reading
+from speakerid.evaluation import Plan, evaluate
 from speakerid.evaluation.conditions import make_conditions
 from speakerid.evaluation.methods import choose_methods
 
@@ -88,8 +89,10 @@ def test_wrong_labels_show_in_every_figure(part):
 
 
 def test_each_file_is_decoded_once_for_all_classifiers_and_conditions(part, monkeypatch):
-    decoded, original = [], reading.read_blocks
-    monkeypatch.setattr(reading, "read_blocks", lambda source, **how: decoded.append(source) or original(source, **how))
+    decoded, original = [], decoding.read_blocks
+    monkeypatch.setattr(
+        decoding, "read_blocks", lambda source, **how: decoded.append(source) or original(source, **how)
+    )
     plan = Plan(noise_snrs_db=(-10, 20), phone=True)
     found = evaluate(part("enroll"), part("test"), classifiers=["gmm-ubm", "vq"], plan=plan, policy=CLOSED)
     assert len(decoded) == len(set(decoded)) == 18
@@ -171,7 +174,7 @@ def test_all_leaves_out_neural_and_settings_go_to_those_that_have_them():
     names = [method.name for method in choose_methods("all", {}, None)]
     assert "neural" not in names and {"gmm-ubm", "gmm", "adaboost"} <= set(names)
     default, vq = choose_methods("gmm-ubm, vq,vq", {"clusters": "8"}, None)
-    assert (default.name, vq.classifiers[False].settings["clusters"]) == ("gmm-ubm", 8)
+    assert (default.name, vq.wideband.settings["clusters"]) == ("gmm-ubm", 8)
     for names, settings in (("gmm-ubm,vq", {"colour": 1}), (",", {}), ("gmm,nonsense", {})):
         with pytest.raises(SettingError):
             choose_methods(names, settings, None)

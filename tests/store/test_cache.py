@@ -43,7 +43,7 @@ def test_a_model_of_someone_removed_meanwhile_is_not_cached(store, sql, monkeypa
     sql(store, "DELETE FROM models")
     with Recognizer(store) as slow, Recognizer(store) as other:
         gallery = slow.gallery()
-        kind = type(gallery.classifiers[False])
+        kind = type(gallery.configuration.wideband)
         combine = kind.combine
         monkeypatch.setattr(kind, "combine", lambda *given: other.remove("john") or combine(*given))
         gallery.model()

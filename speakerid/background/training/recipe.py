@@ -24,9 +24,10 @@ from speakerid.background.training.material import (
     read_surroundings,
 )
 from speakerid.background.training.tdnn import train_network
-from speakerid.background.training.trials import play, stage, stores
+from speakerid.background.training.trials import score_trials, simulate, stores
 from speakerid.classifiers import find_classifier
 from speakerid.corpus import Corpus, Recording, as_corpus
+from speakerid.decision.configuration import Configuration
 from speakerid.decision.fitting import fit_calibration
 from speakerid.enrollment.label_check import JUDGED_SECONDS, Voiceprints
 from speakerid.errors import CorpusError, SettingError
@@ -112,15 +113,15 @@ def _calibrate(
     surroundings: Surroundings,
     random: np.random.Generator,
 ) -> Arrays:
-    scenes = stage(held_out, background, surroundings, random)
+    scenes = simulate(held_out, surroundings, random)
     if len(scenes[0].names) < 2 or not any(windows for _, windows in scenes[0].probes):
         raise CorpusError("the speakers held out for calibration say too little; give each 10 s of speech or more")
     default, voiceprints = (
-        {narrowband: kind({}, background, narrowband=narrowband) for narrowband in (False, True)}
-        for kind in (find_classifier(DEFAULT_CLASSIFIER), Voiceprints)
+        Configuration.of(name, kind, {}, background)
+        for name, kind in ((DEFAULT_CLASSIFIER, find_classifier(DEFAULT_CLASSIFIER)), ("voiceprints", Voiceprints))
     )
-    cases = [case for scene in scenes for case in stores(scene, play(scene, default), random)]
-    likeness = play(scenes[0], voiceprints)
+    cases = [case for scene in scenes for case in stores(scene, score_trials(scene, default), random)]
+    likeness = score_trials(scenes[0], voiceprints)
     likeness = [case for case in likeness if case.speech_seconds >= JUDGED_SECONDS] or likeness
     own = [case.scores[case.truth] for case in likeness]
     others = np.concatenate([np.delete(case.scores, case.truth) for case in likeness])

@@ -1,18 +1,19 @@
-"""Trials on speakers that training has not heard: what calibration is fitted to."""
+"""Trials on speakers that training has not seen: what calibration is fitted to."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from speakerid._support.arrays import Floats
 from speakerid.audio.degrade import add_noise, reverberate, telephone
-from speakerid.background.model import Background
 from speakerid.background.training.material import Surroundings
-from speakerid.classifiers.base import Classifier
-from speakerid.decision.calibration import Calibration
+from speakerid.decision.configuration import Configuration
 from speakerid.decision.fitting import STORE_SIZES, Case, draw_cases
 from speakerid.decision.gallery import Gallery
+from speakerid.enrollment.reading import Enrollee, summaries_of
+from speakerid.enrollment.reservoir import Reservoir
 from speakerid.features.speech import Speech
 from speakerid.features.windows import stream_windows
 from speakerid.settings import SAMPLE_RATE
@@ -32,26 +33,24 @@ class Scene:
     """Some enrolled speakers, and recordings of them with their speaker's number."""
 
     names: Sequence[str]
-    enrolled: Sequence[Sequence[Speech]]
+    enrolled: Sequence[Reservoir]
     probes: Sequence[tuple[int, Sequence[Speech]]]
 
 
-def stage(
+def simulate(
     sittings: Mapping[str, Sequence[Floats]],
-    background: Background,
     surroundings: Surroundings,
     random: np.random.Generator,
 ) -> list[Scene]:
     """A scene where each recording has its own conditions, then scenes where everyone shares one microphone."""
-    apart = _scene(sittings, background, random, np.asarray, lambda clip: _degraded(clip, surroundings, random))
+    apart = _scene(sittings, random, np.asarray, lambda clip: _degraded(clip, surroundings, random))
     one_day = {name: each[:1] for name, each in sittings.items()}
     microphones = (_microphone(surroundings, random, colour) for colour in MICROPHONE_COLOURS)
-    return [apart, *(_scene(one_day, background, random, microphone, microphone) for microphone in microphones)]
+    return [apart, *(_scene(one_day, random, microphone, microphone) for microphone in microphones)]
 
 
 def _scene(
     sittings: Mapping[str, Sequence[Floats]],
-    background: Background,
     random: np.random.Generator,
     enrolled_through: Channel,
     probed_through: Channel,
@@ -60,13 +59,13 @@ def _scene(
     enrolled, probes = [], []
     for name, (first, *later) in sittings.items():
         cut = min(ENROLLED_SAMPLES, len(first) if later else len(first) * 2 // 3)
-        if windows := list(stream_windows([enrolled_through(first[:cut])])):
+        if (reservoir := Reservoir([np.ascontiguousarray(enrolled_through(first[:cut]))])).speech_seconds:
             same_day = [first[cut:]] * PROBES_SAME_DAY if len(first) - cut > SAMPLE_RATE else []
             another_day = [later[turn % len(later)] for turn in range(PROBES_ANOTHER_DAY if later else 0)]
             for source in same_day + another_day:
                 probes.append((len(names), list(stream_windows([probed_through(_clip(source, random))]))))
             names.append(name)
-            enrolled.append(windows)
+            enrolled.append(reservoir)
     return Scene(names, enrolled, probes)
 
 
@@ -79,26 +78,23 @@ def _microphone(surroundings: Surroundings, random: np.random.Generator, colour:
     return lambda samples: add_noise(reverberate(samples, response), noise, random, snr_db=35)
 
 
-def play(scene: Scene, classifiers: Mapping[bool, Classifier]) -> list[Case]:
+def score_trials(scene: Scene, configuration: Configuration) -> list[Case]:
     """Score each probe that holds speech against everyone in the scene."""
-    gallery = Gallery(
-        scene.names,
-        [all(window.narrowband for window in windows) for windows in scene.enrolled],
-        classifiers,
-        lambda classifier: classifier.combine([classifier.summarize(windows) for windows in scene.enrolled]),
-        Calibration.linear(midpoint=0, slope=1),
-    )
+    enrollees = [Enrollee(name) for name in scene.names]
+    for enrollee, reservoir in zip(enrollees, scene.enrolled, strict=True):
+        enrollee.summarize(reservoir, [configuration.wideband, configuration.narrowband])
+    gallery = Gallery(configuration, enrollees, partial(summaries_of, enrollees))
     weighed = ((truth, gallery.weigh(windows)) for truth, windows in scene.probes)
     return [Case(evidence.scores, evidence.speech_seconds, truth) for truth, evidence in weighed if evidence]
 
 
-def stores(scene: Scene, played: Sequence[Case], random: np.random.Generator) -> Iterator[Case]:
+def stores(scene: Scene, scored: Sequence[Case], random: np.random.Generator) -> Iterator[Case]:
     """Stores of many sizes for each probe, mostly of speakers from its own collection, as a user's would be.
 
     A speaker's collection is the part of their name before the last hyphen.
     """
     collections = np.array([name.rpartition("-")[0] for name in scene.names])
-    for whole in played:
+    for whole in scored:
         own = (collections == collections[whole.truth]).nonzero()[0]
         yield from draw_cases(whole, [size for size in STORE_SIZES if size <= 2 * len(own)], random, among=own)
         yield from draw_cases(whole, random.choice(STORE_SIZES, 2).tolist(), random)

@@ -1,0 +1,19 @@
+"""The options that every recording of one call is decoded with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from speakerid._support.arrays import Floats
+from speakerid.audio.decode import read_blocks
+from speakerid.sources import Source
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """The keyword arguments of `read_blocks`."""
+
+    sample_rate: int | None = None
+    channel: int | None = None
+
+    def blocks(self, source: Source) -> Iterator[Floats]:
+        return read_blocks(source, **vars(self))
