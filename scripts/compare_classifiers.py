@@ -19,10 +19,9 @@ import numpy as np
 from speakerid import Policy, Recognizer
 from speakerid._support.threads import single_threaded_blas
 from speakerid.audio.decode import read_blocks
-from speakerid.background.model import load_background
 from speakerid.classifiers import BUILT_IN
 from speakerid.decision.judge import Judge
-from speakerid.features.windows import listen
+from speakerid.features.windows import stream_windows
 
 OPEN_SET_CONDITION = "same-chapter"
 
@@ -30,7 +29,7 @@ OPEN_SET_CONDITION = "same-chapter"
 @cache
 def windows(path):
     """Found once for all methods. Only the neural encoder reads the samples, and they would fill the memory."""
-    return [replace(each, samples=np.empty(0)) for each in listen(read_blocks(path), load_background())]
+    return [replace(each, samples=np.empty(0)) for each in stream_windows(read_blocks(path))]
 
 
 def answers(recognizer, truth):

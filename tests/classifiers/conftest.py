@@ -3,7 +3,7 @@ import pytest
 from speakerid.audio.decode import read_blocks
 from speakerid.background.model import load_background
 from speakerid.classifiers import find_classifier
-from speakerid.features.windows import listen
+from speakerid.features.windows import stream_windows
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +12,7 @@ def hear():
 
     def windows(folder):
         paths = sorted(folder.rglob("*.flac"))
-        return [window for path in paths for window in listen(read_blocks(path), load_background())]
+        return [window for path in paths for window in stream_windows(read_blocks(path))]
 
     return windows
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from speakerid import Recognizer
 from speakerid._support.names import clean_name, name_key
 from speakerid.audio.decode import load
-from speakerid.errors import SpeakerError, SpeakerIdError, StoreError
+from speakerid.errors import EnrollmentError, SpeakerError, SpeakerIdError, StoreError
 
 NAMES = st.sampled_from(["ada", "Ada", "bob", "声"])
 CLIPS = ["cori/1", "john/2", "linda/2"]
@@ -30,7 +30,8 @@ def expected_after(held, action, name, other):
 
     rest = {known: clips for known, clips in held.items() if known != name}
     if action == "enroll":
-        return None if clashes(name) else rest | {name: held.get(name, set()) | {other}}
+        taken = any(other in clips for clips in rest.values())
+        return None if clashes(name) or taken else rest | {name: held.get(name, set()) | {other}}
     if name not in held:
         return None
     if action == "rename":
@@ -54,7 +55,7 @@ def test_any_history_gives_the_store_that_enrolling_afresh_would(samples, whole,
                     recognizer.remove(name, recording=other and numbers.get(files[other], -1))
                 else:
                     getattr(recognizer, action)(name, files.get(other, other))
-            except SpeakerError:
+            except (SpeakerError, EnrollmentError):
                 assert expected is None
             else:
                 held = expected
