@@ -198,7 +198,7 @@ class Recognizer:
         from speakerid.store.export import export
 
         self._require_speakers(self.speakers())
-        return export(self._models, folder)
+        return export(self._database, folder)
 
     def configuration(self) -> Configuration:
         """The classifier, settings, background and calibration in force."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from speakerid._support.interrupts import tidy_termination
+from speakerid._support.log import log_info
 from speakerid.audio.files import has_audio_extension
 from speakerid.audio.signatures import looks_like_media
 from speakerid.errors import SettingError
@@ -58,6 +59,7 @@ class OutputFile:
             self._check(())  # The work may have taken hours.
             with self.open_stream() if self.is_stream() else replacing(self.path) as file:
                 yield file
+        log_info(__name__, "wrote %s", self.path)
 
     def write(self, content: bytes) -> None:
         with self.open() as file:

@@ -7,8 +7,11 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
+from speakerid._support.interrupts import tidy_termination
+from speakerid._support.log import log_info
 from speakerid.errors import StoreError
 from speakerid.store.format import APPLICATION_ID, FORMAT_VERSION, create_tables
 
@@ -18,7 +21,10 @@ POLL_SECONDS = 0.1
 """SQLite waits for a lock in slices of this length, as Ctrl-C cannot reach it while it does."""
 CHECKED_BYTES = 64 << 20
 """A store up to this size is searched for damage before it is first written. A larger one would take too long."""
+COPY_SUFFIX = "-scrub.partial"
+"""Of the copy that lies beside the store during `scrub`."""
 
+_PRAGMAS = ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA", "fullfsync = ON", "temp_store = MEMORY")
 _READ, _WRITE = "BEGIN", "BEGIN IMMEDIATE"
 _EXPLANATIONS = {
     sqlite3.SQLITE_NOTADB: "not a speakerid store; name another file with --db",
@@ -31,21 +37,38 @@ _EXPLANATIONS = {
 }
 
 
+@dataclass
+class _Handle:
+    """A connection that threads take turns with, and what is known of the file that it has open."""
+
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    connection: sqlite3.Connection | None = None
+    identity: tuple[int, int] | None = None
+    closings: int = 0
+    found_whole: bool = False
+
+    def close(self) -> None:
+        with self.lock:
+            if self.connection is not None:
+                self.connection.close()
+                self.connection, self.found_whole = None, False
+                self.closings += 1
+
+
 class Database:
-    """One connection, shared by threads. The file is made by the first write; until then it reads as empty.
+    """A store, shared by threads. The file is made by the first write; until then it reads as empty.
 
     It uses SQLite's rollback journal and not its write-ahead log, so that a store is one file that can be copied,
     can be read where nothing can be written, and keeps no deleted page beside it.
+
+    Reading and writing have a connection each, so that a thread which waits for its turn to write holds up no reader.
     """
 
     def __init__(self, path: str | None) -> None:
         self.path = None if path is None else os.path.abspath(path)  # noqa: PTH100
         self.label = "the store in memory" if path is None else path or "''"
-        self._lock = threading.RLock()
-        self._connection: sqlite3.Connection | None = None
-        self._identity: tuple[int, int] | None = None
-        self._changes = 0
-        self._found_whole = False
+        self._reader = _Handle()
+        self._writer = self._reader if path is None else _Handle()
 
     def exists(self) -> bool:
         with self._explained():
@@ -62,15 +85,16 @@ class Database:
 
     def revision(self) -> tuple[int, int]:
         """Differs once any process has changed the store."""
-        with self._lock, self._explained():
-            connection = self._connect()
-            return self._changes, _patiently(connection, "PRAGMA data_version")[0] if connection else -1
+        with self._holding(self._reader):
+            connection = self._connect(self._reader)
+            version = _patiently(connection, "PRAGMA data_version")[0] + connection.total_changes if connection else -1
+            return self._reader.closings, version
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """A consistent view of the store."""
-        with self._lock, self._explained():
-            if connection := self._connect():
+        with self._holding(self._reader):
+            if connection := self._connect(self._reader):
                 with _transaction(connection, _READ):
                     if self._has_tables(connection):
                         yield connection
@@ -82,28 +106,49 @@ class Database:
     @contextmanager
     def writing(self, *, wait_seconds: float = WAIT_SECONDS) -> Iterator[sqlite3.Connection]:
         """All that is done in the block reaches the disk, or none of it."""
-        with self._lock, self._explained():
-            try:
-                connection = self._created(wait_seconds)
-                with _transaction(connection, _WRITE, wait_seconds):
-                    self._has_tables(connection)
-                    self._require_whole(connection)
-                    yield connection
-            finally:
-                self._changes += 1
+        with self._holding(self._writer, wait_seconds):
+            connection = self._created(wait_seconds)
+            with _transaction(connection, _WRITE, wait_seconds):
+                self._has_tables(connection)
+                self._require_whole(connection)
+                yield connection
 
     def scrub(self) -> None:
-        """Rewrite the file. Deleted rows are zeroed already, but not copies that moving a row has left in a page."""
-        with self._lock, self._explained():
-            if connection := self._connect():
-                _patiently(connection, "VACUUM")
+        """Rewrite the file. Deleted rows are zeroed already, but not copies that moving a row has left in a page.
+
+        A plain VACUUM would build its copy in the system's temporary folder, or else in memory. This one is built
+        beside the store and written back in one transaction, so other processes can keep the file open.
+        """
+        with self._holding(self._writer):
+            if self.path is None or not (connection := self._connect(self._writer)):
+                return
+            copy = os.path.realpath(self.path) + COPY_SUFFIX
+            log_info(__name__, "rewriting %s by way of %s", self.label, copy)
+            with tidy_termination(), closing(self._writer):
+                with _transaction(connection, "BEGIN EXCLUSIVE"):
+                    connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # Keeps the lock until it is closed.
+                try:
+                    _discard(copy)
+                    os.close(os.open(copy, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+                    connection.execute("VACUUM INTO ?", (_uri(copy, "mode=rw"),))
+                    with closing(_open(copy, "immutable=1")) as rewritten:
+                        rewritten.backup(connection)
+                finally:
+                    _discard(copy)
 
     def close(self) -> None:
-        with self._lock:
-            if self._connection is not None:
-                self._connection.close()
-                self._connection, self._found_whole = None, False
-                self._changes += 1
+        self._reader.close()
+        self._writer.close()
+
+    @contextmanager
+    def _holding(self, handle: _Handle, wait_seconds: float = -1) -> Iterator[None]:
+        if not handle.lock.acquire(timeout=wait_seconds):
+            raise self._refusal(sqlite3.SQLITE_BUSY)
+        try:
+            with self._explained():
+                yield
+        finally:
+            handle.lock.release()
 
     def _status(self) -> os.stat_result | None:
         try:
@@ -111,28 +156,27 @@ class Database:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def _connect(self) -> sqlite3.Connection | None:
+    def _connect(self, handle: _Handle) -> sqlite3.Connection | None:
         """None while there is no file. A file that was deleted or replaced since the last call is let go."""
         status = self._status()
-        if (identity := (status.st_dev, status.st_ino) if status else None) != self._identity:
-            self.close()
-            self._identity = identity
-        if self._connection is None and (status or self.path is None):
+        if (identity := (status.st_dev, status.st_ino) if status else None) != handle.identity:
+            handle.close()
+            handle.identity = identity
+        if handle.connection is None and (status or self.path is None):
             if status:
                 self._require_ours(status)
-            connection = self._open("mode=rw")
+            connection = _open(self.path, "mode=rw")
             try:
-                for pragma in ("foreign_keys = ON", "secure_delete = ON", "synchronous = EXTRA", "fullfsync = ON"):
+                for pragma in _PRAGMAS:
                     _patiently(connection, f"PRAGMA {pragma}")
             except BaseException:
                 connection.close()
                 raise
-            self._connection = connection
-        return self._connection
-
-    def _open(self, mode: str) -> sqlite3.Connection:
-        uri = ":memory:" if self.path is None else f"file:%{os.fsencode(self.path).hex('%')}?{mode}"
-        return sqlite3.connect(uri, timeout=POLL_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+            handle.connection = connection
+            log_info(
+                __name__, "opened %s to %s", self.path or self.label, "write" if handle is self._writer else "read"
+            )
+        return handle.connection
 
     def _require_ours(self, status: os.stat_result) -> None:
         """Look at the header alone: an ordinary connection would play another program's journal into its file.
@@ -142,7 +186,7 @@ class Database:
         if not stat.S_ISREG(status.st_mode):
             raise StoreError(f"{self.label}: a folder or device, not a store; name a file with --db")
         if status.st_size:
-            with closing(self._open("immutable=1")) as header:
+            with closing(_open(self.path, "immutable=1")) as header:
                 header.execute("PRAGMA writable_schema = ON")  # Tolerates a file whose commit is under way.
                 self._has_tables(header)
 
@@ -161,7 +205,7 @@ class Database:
         if self.path is not None and not self.exists():
             with suppress(FileExistsError):
                 os.close(os.open(os.path.realpath(self.path), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        if (connection := self._connect()) is None:
+        if (connection := self._connect(self._writer)) is None:
             raise self._refusal(sqlite3.SQLITE_CANTOPEN)
         with _transaction(connection, _READ):
             if self._has_tables(connection):
@@ -175,10 +219,10 @@ class Database:
         return connection
 
     def _require_whole(self, connection: sqlite3.Connection) -> None:
-        if not self._found_whole and (status := self._status()) and status.st_size <= CHECKED_BYTES:
+        if not self._writer.found_whole and (status := self._status()) and status.st_size <= CHECKED_BYTES:
             if connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
                 raise self._refusal(sqlite3.SQLITE_CORRUPT)
-            self._found_whole = True
+            self._writer.found_whole = True
 
     def _refusal(self, code: int) -> StoreError:
         return StoreError(f"{self.label}: {_EXPLANATIONS.get(code, _EXPLANATIONS[sqlite3.SQLITE_CORRUPT])}")
@@ -191,6 +235,21 @@ class Database:
             raise self._refusal(_code(error)) from error
         except OSError as error:
             raise StoreError(f"{self.label}: {error.strerror}; check the path, the permissions and the disk") from error
+
+
+def _uri(path: str, mode: str) -> str:
+    return f"file:%{os.fsencode(path).hex('%')}?{mode}"
+
+
+def _open(path: str | None, mode: str) -> sqlite3.Connection:
+    uri = ":memory:" if path is None else _uri(path, mode)
+    return sqlite3.connect(uri, timeout=POLL_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def _discard(copy: str) -> None:
+    for path in (copy, f"{copy}-journal"):
+        with suppress(FileNotFoundError):
+            os.unlink(path)  # noqa: PTH108
 
 
 @contextmanager
@@ -206,13 +265,16 @@ def _transaction(connection: sqlite3.Connection, begin: str, wait_seconds: float
 
 def _patiently(connection: sqlite3.Connection, statement: str, wait_seconds: float = WAIT_SECONDS) -> Any:
     """The first row of a statement that may need a lock which another process holds."""
-    deadline = time.monotonic() + wait_seconds
+    deadline, has_waited = time.monotonic() + wait_seconds, False
     while True:
         try:
             return connection.execute(statement).fetchone()
         except sqlite3.OperationalError as error:
             if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() >= deadline:
                 raise
+        if not has_waited:
+            log_info(__name__, "waiting up to %g s for another user of the store", wait_seconds)
+            has_waited = True
 
 
 def _code(error: Exception) -> int:

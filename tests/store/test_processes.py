@@ -1,21 +1,27 @@
 """What real processes do to a store: dying, being interrupted, running out of room, and racing."""
 
 import ctypes
+import functools
 import itertools
 import json
 import multiprocessing
 import os
+import re
 import shutil
 import signal
 import sqlite3
+import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from speakerid import Recognizer
+from speakerid import Recognizer, SpeakerIdError
+from speakerid.store import export, speakers
+from speakerid.store.database import Database
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals, limits and /proc")
 SAMPLE = {"cori": 3, "john": 3, "linda": 3}
@@ -202,3 +208,92 @@ def test_a_read_only_store(store, samples, spawn, sql, snapshot, locked):
     finally:
         store.parent.chmod(0o700)
     assert snapshot(store.parent) == before
+
+
+def test_a_thread_that_waits_to_write_holds_up_no_answer(store, samples, sql, caplog):
+    sql(store, "DELETE FROM models")
+    caplog.set_level("INFO", "speakerid")
+    with Recognizer(store) as recognizer, ThreadPoolExecutor(2) as pool:
+        with closing(sqlite3.connect(store, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            renaming = pool.submit(recognizer.rename, "john", "jack")
+            while "waiting" not in caplog.text and not renaming.done():
+                time.sleep(0.01)
+            assert pool.submit(recognizer.identify, samples / "test/john/1.flac").result(60).speaker == "john"
+        renaming.result()
+        assert recognizer.identify(samples / "test/john/1.flac").speaker == "jack"
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+def test_remove_makes_no_file_outside_the_stores_folder(store, sql, tmp_path):
+    sql(store, "UPDATE audio SET flac = randomblob(3000000)")  # More than SQLite keeps in memory.
+    before, trace = store.stat().st_size, tmp_path / "trace"
+    command = [sys.executable, "-B", "-m", "speakerid", "remove", "john", "--yes", "--db", store]
+    subprocess.run(["strace", "-f", "-e", "trace=%file", "-o", trace, *command], check=True, capture_output=True)
+    made = re.findall(r'"(.*)".*O_(?:CREAT|TMPFILE)', trace.read_text())
+    assert {Path(path).parent for path in made} == {store.parent}
+    assert list(store.parent.iterdir()) == [store]
+    assert store.stat().st_size < 0.7 * before
+
+
+def test_death_while_the_file_is_rewritten(store, whole):
+    def work():
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        sqlite3.connect = functools.partial(sqlite3.connect, factory=Dying)
+        Recognizer(store).remove("john")
+
+    class Dying(sqlite3.Connection):
+        def backup(self, target):
+            target.execute("PRAGMA cache_size = 1")
+            limit_files(store.stat().st_size // 2)
+            super().backup(target)
+
+    assert forked(work) == -signal.SIGXFSZ
+    assert whole(store) == {"cori": 3, "linda": 3}
+    with Recognizer(store) as recognizer:
+        recognizer.remove("cori")
+    assert list(store.parent.iterdir()) == [store]
+
+
+def test_a_connection_stays_good_across_a_removal(store, samples, spawn, whole):
+    with Recognizer(store) as recognizer:
+        recognizer.rename("cori", "a")
+        assert recognizer.identify(samples / "test/john/1.flac").speaker == "john"
+        assert spawn("remove", "john", "--yes", "--db", store).wait() == 0
+        assert recognizer.identify(samples / "test/john/1.flac").speaker != "john"
+        recognizer.rename("a", "b")
+    assert whole(store) == {"b": 3, "linda": 3}
+
+
+@pytest.mark.parametrize("end", [signal.SIGTERM, signal.SIGKILL])
+def test_an_export_that_is_ended_hides_no_voices(store, tmp_path, end):
+    folder = tmp_path / "out"
+
+    def work():
+        audio = speakers.audio
+        speakers.audio = lambda store, number: os.kill(os.getpid(), end) if number == 5 else audio(store, number)
+        Recognizer(store).export(folder)
+
+    assert forked(work) == -end
+    if end == signal.SIGTERM:
+        assert not list(folder.iterdir())
+    else:
+        assert sorted(path.name for path in folder.iterdir()) == ["0001", "0002", "speakers.csv"]
+        with pytest.raises(SpeakerIdError, match=r"0002\.flac"):
+            Recognizer().enroll_corpus(folder)
+
+
+def test_an_export_leaves_out_a_speaker_who_is_removed_meanwhile(store, tmp_path):
+    class Raced(Database):
+        readings = 0
+
+        def reading(self):
+            self.readings += 1
+            if self.readings == 2:
+                with Recognizer(store) as other:
+                    other.remove("john")
+            return super().reading()
+
+    with closing(Raced(str(store))) as database:
+        assert export.export(database, tmp_path / "out") == 6
+    assert [each.speaker for each in Recognizer().enroll_corpus(tmp_path / "out")] == ["cori", "linda"]
