@@ -1,12 +1,14 @@
 """Running one function over many items, in order and in bounded memory."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
+from speakerid._support.log import log_info
 from speakerid.errors import SettingError
 
 S = TypeVar("S")
@@ -15,6 +17,8 @@ R = TypeVar("R")
 
 AHEAD = 8
 """Items under way for each worker, so that one slow file does not idle the rest."""
+PAUSE: Any = object()
+"""Among the items of this package's executors: the next may be long in coming, so first give the results so far."""
 
 
 class Executor(Protocol):
@@ -33,16 +37,19 @@ class Threads:
 
     def map(self, function: Callable[[S, T], R], shared: S, items: Iterable[T]) -> Iterator[R]:
         rest = iter(items)
-        first = list(islice(rest, 2))
-        if len(first) < 2 or self.jobs == 1:
-            yield from (function(shared, item) for item in chain(first, rest))
+        first = [] if self.jobs == 1 else list(islice(rest, 2))
+        if len(first) < 2:
+            yield from (function(shared, item) for item in chain(first, rest) if item is not PAUSE)
             return
         from concurrent.futures import ThreadPoolExecutor
 
+        log_info(__name__, "working on %d threads", self.jobs)
         pool = ThreadPoolExecutor(self.jobs)
         try:
             with single_threaded_blas():
-                futures = (pool.submit(function, shared, item) for item in chain(first, rest))
+                futures = (
+                    item if item is PAUSE else pool.submit(function, shared, item) for item in chain(first, rest)
+                )
                 yield from in_order(futures, ahead=AHEAD * self.jobs)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
@@ -50,16 +57,33 @@ class Threads:
 
 def in_order(futures: Iterator[Any], *, ahead: int) -> Iterator[Any]:
     """The results of lazily submitted futures, with at most `ahead` of them waiting."""
-    waiting = deque(islice(futures, ahead))
-    while waiting:
-        yield waiting.popleft().result()
-        waiting.extend(islice(futures, 1))
+    waiting: deque[Any] = deque()
+    for future in chain(futures, [PAUSE]):
+        if future is not PAUSE:
+            waiting.append(future)
+        while len(waiting) >= (1 if future is PAUSE else ahead):
+            yield waiting.popleft().result()
 
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    """Keeps BLAS's own threads from fighting ours."""
-    if os.environ.get("OPENBLAS_NUM_THREADS") == "1":
-        return nullcontext()
-    from threadpoolctl import threadpool_limits
+_blas_lock = threading.RLock()  # The garbage collector may close an abandoned batch while this is held.
+_blas_limit = ExitStack()
+_blas_users = 0
 
-    return threadpool_limits(1, user_api="blas")
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Keeps BLAS's own threads from fighting ours. The limit is the whole process's, so the last to leave lifts it."""
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users and os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+            from threadpoolctl import threadpool_limits
+
+            _blas_limit.enter_context(threadpool_limits(1, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.close()

@@ -33,14 +33,31 @@ COMMANDS = (
 INTERRUPTED = 130
 
 
+def _show_log(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from speakerid.cli.verbose import showing_log
+
+        ctx.find_root().with_resource(showing_log())
+
+
+VERBOSE = click.Option(
+    ["-v", "--verbose"], is_flag=True, expose_value=False, callback=_show_log, help="Tell what is being done."
+)
+
+
 class Commands(click.Group):
-    """Imports a command only when it is wanted, and turns this package's errors into one line and an exit code."""
+    """Imports a command only when it is wanted, gives it -v, and turns errors into one line and an exit code."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        if VERBOSE not in command.params:
+            command.params.append(VERBOSE)
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

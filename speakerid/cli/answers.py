@@ -2,54 +2,82 @@
 
 from __future__ import annotations
 
+import io
 import json
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TYPE_CHECKING, TextIO
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from speakerid._support.cells import csv_line
 from speakerid.cli.output import note, percent, print_table, write_line
 
 if TYPE_CHECKING:
+    from speakerid.cli.batch import Batch
     from speakerid.results import Identification
 
 TABLE_ROWS = 50
-"""A table needs its rows before it can be laid out, so a long batch is printed as several."""
-CSV_COLUMNS = ("file", "status", "speaker", "probability", "speech_seconds", "best_candidate", "score", "error")
+"""A table needs its rows before it can be laid out, so a long batch is printed in parts."""
+CSV_COLUMNS = (
+    "file",
+    "status",
+    "speaker",
+    "probability",
+    "speech_seconds",
+    "best_candidate",
+    "score",
+    "error",
+    "several_speakers",
+)
 
 
-def write_json(answers: Iterable[Identification], output: TextIO) -> None:
-    for answer in answers:
-        fields = vars(answer) | {"candidates": [vars(candidate) for candidate in answer.candidates]}
-        if answer.error is None:
-            del fields["error"]
-        write_line(json.dumps(fields), output)
-
-
-def write_csv(answers: Iterable[Identification], output: TextIO, *, header: bool = True) -> None:
-    if header:
-        write_line(csv_line(CSV_COLUMNS), output)
-    for answer in answers:
+def answer_line(answer: Identification, *, as_csv: bool, **extra: str) -> str:
+    """One line of CSV or JSON, without its ending. `extra` fields come last."""
+    if as_csv:
         best, score = (answer.candidates[0].speaker, answer.candidates[0].score) if answer.candidates else ("", "")
         cells = answer.file, answer.status, answer.speaker, answer.probability, answer.speech_seconds
-        write_line(csv_line((*cells, best, score, answer.error)), output)
+        return csv_line((*cells, best, score, answer.error, int(answer.several_speakers), *extra.values()))
+    fields = vars(answer) | {"candidates": [vars(candidate) for candidate in answer.candidates]}
+    if answer.error is None:
+        del fields["error"]
+    return json.dumps(fields | extra)
 
 
-def print_answers(answers: Iterable[Identification], *, claim: str | None = None) -> None:
+def print_answers(
+    batch: Batch, answers: Iterable[Identification], *, as_json: bool, as_csv: bool, claim: str | None = None
+) -> None:
+    """Print the batch's `answers`, which have not been started."""
+    if not as_json and not as_csv:
+        _print_tables(batch, answers, claim)
+        return
+    if as_csv:
+        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8")  # Windows would use its legacy code page.
+        write_line(csv_line(CSV_COLUMNS), sys.stdout)
+    for answer in answers:
+        write_line(answer_line(answer, as_csv=as_csv), sys.stdout)
+
+
+def _print_tables(batch: Batch, answers: Iterable[Identification], claim: str | None) -> None:
     headings = ("File", "Verdict" if claim else "Speaker", "Probability", "Speech", *(() if claim else ("Candidates",)))
-    for batch in _batches(iter(answers)):
-        if rows := [_row(answer, claim)[: len(headings)] for answer in batch if answer.error is None]:
-            print_table(headings, rows, right=("Probability", "Speech"))
-        for answer in batch:
+    held: list[Identification] = []
+    widths: list[int] = []
+
+    def flush() -> None:
+        if rows := [_row(answer, claim)[: len(headings)] for answer in held if answer.error is None]:
+            widths[:] = print_table(headings, rows, right=("Probability", "Speech"), below=widths)
+        for answer in held:
             if answer.error:
                 note(f"Error: {answer.error}")
             elif answer.several_speakers:
                 note(f"{answer.file}: several people speak in it; `speakerid timeline` tells who speaks when.")
+        held.clear()
 
-
-def _batches(answers: Iterator[Identification]) -> Iterator[list[Identification]]:
-    while batch := list(islice(answers, TABLE_ROWS)):
-        yield batch
+    batch.before_waiting = flush
+    for answer in answers:
+        held.append(answer)
+        if len(held) == TABLE_ROWS:
+            flush()
+    flush()
 
 
 def _row(answer: Identification, claim: str | None) -> tuple[str, ...]:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
 
+from speakerid._support.log import log_info
 from speakerid._support.progress import Progress
+from speakerid._support.threads import PAUSE
 from speakerid.cli.options import with_standard_input
 from speakerid.cli.output import note_skipped
 from speakerid.errors import AudioError
@@ -31,30 +33,29 @@ class Batch:
         self._paths, self._files_from = paths, files_from
         self._files = AudioFiles(chain(list(with_standard_input(paths)), self._listed()))
         self._rest = iter(self._files)
-        self._next: list[Source] = []
+        self.again: Iterable[Source] = ()
+        """Recordings to answer first, which were taken off the batch."""
+        self.before_waiting: Callable[[], None] = lambda: None
+        """Called when all recordings so far are answered, and the list's next line has not come."""
         self.statuses: Counter[str] = Counter()
 
     def __iter__(self) -> Iterator[Source]:
-        """The recordings that were not skipped."""
-        yield from self._next
-        yield from self._rest
+        for source in chain(self.again, self._rest):
+            yield source
+            if source is PAUSE:
+                self.before_waiting()
 
-    def peek(self) -> Source | None:
-        """The first recording that has no answer yet."""
-        self._next = self._next or list(islice(self._rest, 1))
-        return self._next[0] if self._next else None
-
-    def skip(self, status: str) -> None:
-        """Pass over the recording from `peek`, which an earlier run answered."""
-        self._next = []
-        self.statuses[status] += 1
+    def take(self) -> Source | None:
+        """Take the next recording off the batch."""
+        return next((source for source in self._rest if source is not PAUSE), None)
 
     def counted(self, answers: Iterable[Identification], progress: Progress | None) -> Iterator[Identification]:
         total = self._count() if progress else None
         for answer in answers:
             self.statuses[answer.status] += 1
+            log_info(__name__, "%s: %s, %.1f s of speech", answer.file, answer.status, answer.speech_seconds)
             if progress and total != 1:
-                progress("Listening", self.statuses.total(), total)
+                progress("Identifying", self.statuses.total(), total)
             yield answer
 
     def finish(self) -> None:

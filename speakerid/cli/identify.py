@@ -1,13 +1,22 @@
 from __future__ import annotations
 
-import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from speakerid.cli.answers import print_answers, write_csv, write_json
+from speakerid.cli.answers import print_answers
 from speakerid.cli.batch import Batch
-from speakerid.cli.options import Method, channel_option, db_option, json_option, method_options, policy_options
+from speakerid.cli.options import (
+    Method,
+    channel_option,
+    csv_option,
+    db_option,
+    force_option,
+    json_option,
+    method_options,
+    policy_options,
+)
+from speakerid.errors import StoreError
 from speakerid.settings import DEFAULT_TOP
 
 if TYPE_CHECKING:
@@ -25,9 +34,10 @@ if TYPE_CHECKING:
 @db_option
 @method_options
 @json_option
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@csv_option
 @click.option("--output", metavar="FILE", help="Write to a new file: CSV if it ends in .csv, or else JSON lines.")
-@click.option("--resume", is_flag=True, help="Carry on where an interrupted --output stops.")
+@click.option("--resume", is_flag=True, help="Carry on where an interrupted --output stops, and retry its errors.")
+@force_option
 def command(
     paths: tuple[str, ...],
     files_from: str | None,
@@ -40,6 +50,7 @@ def command(
     as_csv: bool,
     output: str | None,
     resume: bool,
+    force: bool,
 ) -> None:
     """Say who speaks in each recording.
 
@@ -56,18 +67,23 @@ def command(
         raise click.UsageError("give at least one PATH, or --files-from")
     if resume and output is None:
         raise click.UsageError("--resume needs the --output FILE to carry on")
+    if resume and force:
+        raise click.UsageError("give --resume to carry the file on or --force to start it anew, not both")
     batch = Batch(paths, files_from)
-    with method.open(db) as (recognizer, progress):
-        answers = batch.counted(recognizer.identify_all(batch, channel=channel, top=top, policy=policy), progress)
-        if output is not None:
-            from speakerid.cli.answer_file import save_answers
+    if output is not None:
+        from speakerid.cli.answer_file import AnswerFile, setup_digest
 
-            as_csv = as_csv or (not as_json and output.lower().endswith(".csv"))
-            save_answers(output, batch, answers, as_csv=as_csv, resume=resume)
-        elif as_json:
-            write_json(answers, sys.stdout)
-        elif as_csv:
-            write_csv(answers, sys.stdout)
+        as_csv = as_csv or (not as_json and output.lower().endswith(".csv"))
+        inputs = [*paths, files_from, db, *method.files]
+        file = AnswerFile(output, inputs, as_csv=as_csv, resume=resume, force=force)
+    with method.open(db) as (recognizer, progress):
+        options: dict[str, Any] = {"channel": channel, "top": top, "policy": policy}
+        setup = "" if output is None else setup_digest(recognizer, **options)
+        answers = batch.counted(recognizer.identify_all(batch, **options), progress)
+        if output is None:
+            print_answers(batch, answers, as_json=as_json, as_csv=as_csv)
+        elif setup != setup_digest(recognizer, **options):
+            raise StoreError(f"{db}: it changed just as this run began; run it again")
         else:
-            print_answers(answers)
+            file.save(batch, answers, setup)
     batch.finish()

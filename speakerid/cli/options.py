@@ -39,6 +39,7 @@ db_option = click.option(
     help="The store.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 force_option = click.option(
     "--force", is_flag=True, help="Let the output replace another file, but never a store, recording or input."
 )
@@ -83,7 +84,8 @@ def _cluster(address: str | None) -> AbstractContextManager[Executor | None]:
 
     from speakerid.cluster import Cluster
 
-    logging.disable()  # Dask logs a traceback for each fault that is then reported in one line.
+    if not logging.getLogger("speakerid").isEnabledFor(logging.DEBUG):
+        logging.disable()  # Dask logs a traceback for each fault that is then reported in one line.
     return Cluster(address)
 
 

@@ -79,20 +79,34 @@ def percent(probability: float) -> str:
     return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collection[str] = ()) -> None:
-    """`right` names the columns of numbers. Nothing is cut short, and off a terminal nothing is wrapped."""
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collection[str] = (), below: Sequence[int] = ()
+) -> list[int]:
+    """`right` names the columns of numbers. Nothing is cut short, and off a terminal nothing is wrapped.
+
+    Returns the columns' widths. Given those as `below`, rows that fit them carry the table on without new headings.
+    """
+    from rich.cells import cell_len
     from rich.console import Console
-    from rich.table import Column, Table
+    from rich.table import Table
     from rich.text import Text
 
-    columns = [Column(Text(each), justify="right" if each in right else "left", overflow="fold") for each in headings]
-    table = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(headings, *cells, strict=False)]
     console = Console(width=None if sys.stdout and sys.stdout.isatty() else 100_000)
+    # The last column may grow, as nothing stands to its right.
+    fits = all(new <= old for new, old in zip(widths[:-1], below, strict=False))
+    carries_on = bool(below) and fits and sum(below[:-1]) + widths[-1] + 2 * len(below) <= console.width
+    table = Table(box=None, pad_edge=False, show_header=not carries_on)
+    for column, each in enumerate(headings):
+        least = below[column] if carries_on and (column + 1 < len(below) or each in right) else None
+        table.add_column(Text(each), justify="right" if each in right else "left", overflow="fold", min_width=least)
+    for row in cells:
+        table.add_row(*map(Text, row))
     with console.capture() as captured:
         console.print(table)
     write_line("\n".join(line.rstrip() for line in captured.get().splitlines()), sys.stdout)
+    return list(below) if carries_on else widths
 
 
 @contextmanager

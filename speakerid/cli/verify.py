@@ -1,13 +1,20 @@
 from __future__ import annotations
 
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from speakerid.cli.answers import print_answers, write_json
+from speakerid.cli.answers import print_answers
 from speakerid.cli.batch import Batch
-from speakerid.cli.options import Method, channel_option, db_option, json_option, method_options, policy_options
+from speakerid.cli.options import (
+    Method,
+    channel_option,
+    csv_option,
+    db_option,
+    json_option,
+    method_options,
+    policy_options,
+)
 
 if TYPE_CHECKING:
     from speakerid.decision.policy import Policy
@@ -23,8 +30,16 @@ REJECTED = 3
 @db_option
 @method_options
 @json_option
+@csv_option
 def command(
-    name: str, paths: tuple[str, ...], channel: int | None, policy: Policy, db: str, method: Method, as_json: bool
+    name: str,
+    paths: tuple[str, ...],
+    channel: int | None,
+    policy: Policy,
+    db: str,
+    method: Method,
+    as_json: bool,
+    as_csv: bool,
 ) -> None:
     """Check that recordings are of one speaker.
 
@@ -35,13 +50,12 @@ def command(
     Example:
       speakerid verify Ada call.m4a
     """
+    if as_json and as_csv:
+        raise click.UsageError("give --json or --csv, not both")
     batch = Batch(paths)
     with method.open(db) as (recognizer, progress):
         answers = batch.counted(recognizer.verify_all(name, batch, channel=channel, policy=policy), progress)
-        if as_json:
-            write_json(answers, sys.stdout)
-        else:
-            print_answers(answers, claim=name)
+        print_answers(batch, answers, as_json=as_json, as_csv=as_csv, claim=name)
     batch.finish()
     if batch.statuses.keys() != {"match"}:
         raise click.exceptions.Exit(REJECTED)

@@ -1,16 +1,17 @@
 """An executor on an existing Dask cluster whose workers see the same files as this machine."""
 
+import logging
 import pickle
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from speakerid._support.threads import in_order
+from speakerid._support.threads import PAUSE, in_order
 from speakerid.errors import ClusterError, SettingError, SpeakerIdError
 
 S = TypeVar("S")
@@ -24,6 +25,8 @@ LARGEST_BATCH = 64
 TASKS_A_THREAD = 4
 FEWEST_TASKS = 16
 """Tasks kept under way even on a small cluster, so that workers who join later find work."""
+
+logger = logging.getLogger(__name__)
 
 
 class Cluster:
@@ -56,6 +59,7 @@ class Cluster:
         except OSError as error:
             self.close()
             raise ClusterError(f"{address}: the scheduler has no workers; start `dask worker {address}`") from error
+        logger.info("connected to %s", address)
 
     def __enter__(self) -> Self:
         return self
@@ -74,12 +78,16 @@ class Cluster:
         if not (first := list(islice(rest, 1))):
             return
         rest, size = chain(first, rest), 1
+
+        def tasks() -> Iterator[object]:
+            for is_pause, run in groupby(rest, lambda item: item is PAUSE):
+                while batch := list(islice(run, 1 if is_pause else size)):
+                    yield PAUSE if is_pause else _Task(self, run_batch, job, _pickled(batch))
+
         with self._shared(function, shared) as job:
             with self._explained():
                 ahead = max(FEWEST_TASKS, TASKS_A_THREAD * sum(self._client.nthreads().values()))
-            batches = iter(lambda: list(islice(rest, size)), [])
-            futures = (_Task(self, run_batch, job, _pickled(batch)) for batch in batches)
-            for results, seconds in in_order(futures, ahead=ahead):
+            for results, seconds in in_order(tasks(), ahead=ahead):
                 fitting = int(TASK_SECONDS * len(results) / max(seconds, 1e-6))
                 size = max(1, min(fitting, 2 * len(results), LARGEST_BATCH))
                 yield from results
@@ -90,7 +98,8 @@ class Cluster:
         from speakerid.cluster.worker import Janitor, Job
 
         name = f"speakerid-{self._client.id}-{uuid.uuid4().hex}"
-        job = Job(_pickled((function, shared)), str(Path.cwd()))
+        job = Job(pickled := _pickled((function, shared)), str(Path.cwd()))
+        logger.info("sending %.1f MB of models to each worker", len(pickled) / 1e6)
         try:
             with self._explained():
                 self._client.register_plugin(Janitor())

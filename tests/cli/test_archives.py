@@ -1,7 +1,9 @@
 """--files-from, --output and --resume."""
 
+import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -10,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from speakerid import Recognizer
 from speakerid.cli.file_list import read_file_list
 
 FILES = ["a.flac", "é, 'b'.flac", "gone.wav"]
@@ -65,7 +68,7 @@ def test_resuming_from_any_cut_gives_the_same_file(invoke, output, flag):
     command = "identify", "--files-from", "list.txt"
     invoke(*command, "--output", output)
     whole = Path(output).read_bytes()
-    assert whole == invoke(*command, flag).stdout_bytes
+    assert re.sub(rb'(?m),(setup|\w{12})$|, "setup": "\w{12}"', b"", whole) == invoke(*command, flag).stdout_bytes
     ends = [index + 1 for index, byte in enumerate(whole) if byte == ord("\n")]
     cuts = {0, 1, whole.index(b"b'.flac") - 4, *(end + step for end in ends for step in (-1, 0, 30))}
     for left in [*(whole[:cut] for cut in cuts), whole[: ends[0] + 3] + bytes(99)]:
@@ -100,6 +103,85 @@ def test_answers_are_never_overwritten_or_mixed(invoke, arguments, cause):
     assert (result.exit_code, cause in result.stderr, Path("out").read_bytes()) == (2, True, before)
 
 
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv"])
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        ("rename john jack", ""),
+        ("remove linda --yes", ""),
+        ("enroll cori a.flac", ""),
+        ("list", "--classifier gaussian"),
+        ("list", "--threshold 0.3"),
+        ("list", "--prior john=2"),
+        ("list", "--channel 1"),
+    ],
+)
+def test_answers_of_two_setups_are_not_mixed(invoke, output, change, options):
+    invoke("identify", FILES[0], "--output", output)
+    before = Path(output).read_bytes()
+    assert invoke(*change.split()).exit_code == 0
+    result = invoke("identify", *FILES, "--output", output, "--resume", *options.split())
+    assert (result.exit_code, "other speakers, options" in result.stderr) == (2, True)
+    assert Path(output).read_bytes() == before
+
+
+def test_a_copy_of_the_store_with_other_caches_carries_on(invoke, store):
+    invoke("identify", FILES[0], "--output", "out")
+    invoke("identify", FILES[0], "--classifier", "gaussian")
+    moved = "--db", shutil.copy(store, "moved.db"), "--jobs", 1
+    assert "(1 from before)" in invoke("identify", *FILES, "--output", "out", "--resume", *moved).stderr
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out.csv"])
+def test_errors_are_retried_in_their_places(invoke, output):
+    files = ["late 1.flac", FILES[0], "late 2.flac", "late 3.flac", FILES[1], FILES[0]]
+    assert invoke("identify", *files[:-1], "--output", output).exit_code == 1
+    for number in (1, 2, 3):
+        shutil.copy(FILES[number % 2], f"late {number}.flac")
+    result = invoke("identify", *files, "--output", output, "--resume")
+    assert (result.exit_code, "6 answers (2 from before): 6 match." in result.stderr) == (0, True)
+    resumed = Path(output).read_bytes()
+    assert invoke("identify", *files, "--output", output, "--force").exit_code == 0
+    assert Path(output).read_bytes() == resumed
+
+
+def test_an_interrupted_retry_keeps_what_it_has_done(invoke, monkeypatch):
+    command = "identify", "first.flac", "second.flac", FILES[0], "--output", "out", "--resume", "--jobs", 1
+    invoke(*command)
+    shutil.copy(FILES[0], "first.flac")
+    identify_all = Recognizer.identify_all
+
+    def interrupted(*arguments, **options):
+        yield next(identify_all(*arguments, **options))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Recognizer, "identify_all", interrupted)
+    assert invoke(*command).exit_code == 130
+    assert [json.loads(line)["status"] for line in Path("out").read_text().splitlines()] == ["match", "error", "match"]
+
+
+@pytest.mark.parametrize("output", ["store/speakers.db", "store/speakers.db-journal", "list.txt", FILES[0]])
+def test_force_has_its_limits(invoke, output):
+    result = invoke("identify", "--files-from", "list.txt", "--output", output, "--force")
+    assert (result.exit_code, "never overwritten" in result.stderr) == (2, True)
+
+
+def test_csv_tells_of_several_speakers(invoke, samples):
+    rows = csv.DictReader(invoke("identify", samples / "conversation.flac", FILES[0], "--csv").stdout.splitlines())
+    assert [(row["status"], row["several_speakers"]) for row in rows] == [("unknown", "1"), ("match", "0")]
+
+
+def test_verify_prints_csv(invoke):
+    result = invoke("verify", "john", *FILES[:2], "--csv")
+    rows = [(row["file"], row["status"], row["best_candidate"]) for row in csv.DictReader(result.stdout.splitlines())]
+    assert (rows, result.exit_code) == ([(FILES[0], "unknown", "john"), (FILES[1], "match", "john")], 3)
+
+
+def test_redirected_csv_is_utf_8_under_a_legacy_code_page(spawn):
+    process = spawn("identify", FILES[1], "--csv", encoding=None, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert FILES[1].encode() in process.communicate()[0]
+
+
 @pytest.mark.parametrize("flag", ["--json", "--csv"])
 def test_another_file_is_not_taken_for_a_torn_line(invoke, flag):
     Path("out").write_text("my only notes")
@@ -118,7 +200,8 @@ def test_a_run_holds_its_file_until_it_is_killed(invoke, spawn):
     process.kill()
     process.wait()
     assert "(2 from before)" in invoke("identify", *FILES, "--output", "out", "--resume").stderr
-    assert Path("out").read_text() == invoke("identify", *FILES, "--json").stdout
+    invoke("identify", *FILES, "--output", "at-once")
+    assert Path("out").read_text() == Path("at-once").read_text()
 
 
 def test_memory_does_not_grow_with_the_list(invoke):

@@ -9,7 +9,6 @@ import sys
 import pytest
 import soundfile
 
-from speakerid._support.threads import AHEAD
 from speakerid.cli import COMMANDS
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes, locales and terminals")
@@ -42,7 +41,7 @@ def test_identify_imports_only_what_it_needs(samples, store, tmp_path):
     soundfile.write(tmp_path / "a.wav", soundfile.read(samples / "test/john/1.flac")[0], 22_050)
     modules = imported_by(["identify", tmp_path / "a.wav", "--json", "--db", store])
     assert "soxr" in modules
-    assert not modules & {"scipy", "librosa", "matplotlib", "av", "rich", "distributed", "speakerid.corpus"}
+    assert not modules & {"scipy", "librosa", "matplotlib", "av", "rich", "distributed", "speakerid.corpus", "logging"}
 
 
 @posix
@@ -53,14 +52,31 @@ def test_audio_from_a_pipe(samples, store, spawn):
 
 
 @posix
-def test_answers_stream_from_a_list_that_has_not_ended_until_the_reader_leaves(samples, store, spawn):
-    process = spawn("identify", "--files-from", "-", "--json", "--jobs", 2, "--db", store, stdin=subprocess.PIPE)
-    lines = f"{samples / 'test/john/1.flac'}\n" * (2 * AHEAD + 1)
-    print(lines, file=process.stdin, flush=True)
-    assert json.loads(process.stdout.readline())["speaker"] == "john"
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize(
+    ("flags", "headings"), [(["--json"], 0), (["--csv"], 1), (["--output", "/dev/stdout"], 0), (["--top", 1], 1)]
+)
+def test_each_answer_comes_before_the_next_path_until_the_reader_leaves(samples, store, spawn, jobs, flags, headings):
+    process = spawn("identify", "--files-from", "-", *flags, "--jobs", jobs, "--db", store, stdin=subprocess.PIPE)
+    for take in (1, 2, 3):
+        print(samples / f"test/john/{take}.flac", file=process.stdin, flush=True)
+        lines = [process.stdout.readline() for _ in range(1 + headings * (take == 1))]
+        assert f"john/{take}.flac" in lines[-1]
     process.stdout.close()
-    process.stdin.close()
+    print(samples / "test/john/1.flac", file=process.stdin, flush=True)
     assert (process.stderr.read(), process.wait()) == ("", 1)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_verbose(invoke, command):
+    assert invoke(command, "--help").stdout.count("-v, --verbose") == 1
+
+
+def test_verbose_adds_to_standard_error_alone(invoke, samples, store):
+    command = "identify", samples / "test/john/1.flac", "--json", "--db", store
+    told, quiet = invoke(*command, "-v"), invoke(*command)
+    assert f"opened {store}" in told.stderr
+    assert (told.stdout, quiet.stderr) == (quiet.stdout, "")
 
 
 @posix
@@ -81,7 +97,7 @@ def test_closed_output_streams(samples, store, spawn):
 def test_the_progress_bar_makes_way_for_answers(samples, store, spawn):
     screen, terminal = os.openpty()
     process = spawn(
-        *("identify", "--files-from", "-", "--json", "--jobs", 1, "--db", store),
+        *("identify", "--files-from", "-", "--json", "-v", "--jobs", 1, "--db", store),
         **{"stdin": subprocess.PIPE, "stdout": terminal, "stderr": terminal, "env": os.environ | {"COLUMNS": "70"}},
     )
     os.close(terminal)
@@ -89,8 +105,9 @@ def test_the_progress_bar_makes_way_for_answers(samples, store, spawn):
     while b"Working" not in shown:
         shown += os.read(screen, 4096)
     print(f"{samples / 'test/john/1.flac'}\n" * 2, file=process.stdin, flush=True)
-    while b"Listening" not in shown:
+    while b"Identifying" not in shown.rpartition(b"\n")[2] or shown.count(b'"status"') < 2:
         shown += os.read(screen, 4096)
     os.close(screen)
-    lines = shown.split(b"\r\n")[:2]
-    assert [json.loads(line.rpartition(b"\r")[2])["speaker"] for line in lines] == ["john", "john"]
+    lines = [line.rpartition(b"\r")[2] for line in shown.split(b"\r\n")[:-1]]
+    assert [json.loads(line)["speaker"] for line in lines if not line.startswith(b"[")] == ["john", "john"]
+    assert sum(b"1.flac: match" in line for line in lines) == 2

@@ -14,6 +14,7 @@ import pytest
 
 from speakerid import Recognizer
 from speakerid._support.names import not_enrolled
+from speakerid._support.threads import PAUSE
 from speakerid.cluster import Cluster
 from speakerid.errors import ClusterError, SettingError, SpeakerError
 
@@ -196,3 +197,16 @@ def test_a_missing_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ClusterError, match=r'pip install "\.\[cluster\]"'):
         Cluster("nonesuch")
+
+
+def test_a_pause_brings_out_the_results_so_far(cluster):
+    results = []
+
+    def items():
+        for start in (0, 50):
+            yield from (*range(start, start + 50), PAUSE)
+            assert len(results) == start + 50
+
+    for result in cluster.map(operator.add, 0, items()):
+        results.append(result)
+    assert results == list(range(100))

@@ -3,9 +3,11 @@ import operator
 import threading
 from contextlib import closing
 
+import numpy  # noqa: F401  (loads BLAS)
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from speakerid._support.threads import AHEAD, Threads
+from speakerid._support.threads import AHEAD, PAUSE, Threads
 from speakerid.errors import SettingError
 
 
@@ -40,3 +42,33 @@ def test_an_error_comes_in_its_turn():
 def test_no_threads_is_refused():
     with pytest.raises(SettingError, match="1 or more"):
         Threads(0)
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_pause_brings_out_the_results_so_far(jobs):
+    results = []
+
+    def items():
+        yield from (PAUSE, 1, PAUSE)
+        assert results == [2]
+        yield from (2, 3, PAUSE)
+        assert results == [2, 4, 6]
+
+    for result in Threads(jobs).map(operator.mul, 2, items()):
+        results.append(result)
+    assert results == [2, 4, 6]
+
+
+def test_overlapping_batches_give_blas_its_threads_back(monkeypatch):
+    def counts():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    if not counts():
+        pytest.skip("this BLAS cannot be limited")
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    with threadpool_limits(2, user_api="blas"):
+        first, second = (Threads(2).map(operator.add, 0, range(3)) for _ in range(2))
+        next(first), next(second), list(first)
+        assert counts() == {1}
+        list(second)
+        assert counts() == {2}
