@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -27,8 +27,8 @@ from speakerid.recognizer import Recognizer
 from speakerid.sources import describe
 
 FEWEST_RECORDINGS = 4
-SIMILAR_SPELLING = 0.6
-"""The share of their letters that two names have in common, from which one may be the other mistyped."""
+SIMILAR_SPELLING = 0.5
+"""The share of their letters that two names have in common, above which one may be the other mistyped."""
 
 
 @dataclass(frozen=True)
@@ -115,31 +115,37 @@ def _against_store(
             columns.setdefault(name_key(recording.speaker), columns.get(name_key(owners[scored.digest]), STRANGER))
         elif evidence := scored.evidence[0, 0][0]:
             fresh[recording.speaker].append(evidence)
-    truths = {speaker: columns.get(name_key(speaker), STRANGER) for speaker in fresh}
-    present = {gallery.names[truth] for truth in truths.values() if truth != STRANGER}
-    judge, probes, warnings = Judge(gallery.names, Policy(), top=1), [], []
-    for speaker, truth in truths.items():
-        cases = [Case(each.scores, each.speech_seconds, truth) for each in fresh[speaker]]
-        if truth == STRANGER and (meant := _meant(speaker, cases, judge, bundled, present)):
-            warnings.append(
-                f"{speaker!r} is not enrolled but seems to be {meant!r}, and was left out; if so, correct the name"
-            )
-        else:
-            probes += [Probe(speaker, case) for case in cases]
-    return probes, warnings
+    cases = {
+        speaker: [Case(each.scores, each.speech_seconds, columns.get(name_key(speaker), STRANGER)) for each in own]
+        for speaker, own in fresh.items()
+    }
+    doubtful = _doubtful_strangers(cases, gallery.names, bundled)
+    probes = [Probe(speaker, case) for speaker, own in cases.items() if speaker not in doubtful for case in own]
+    return probes, [f"{name!r} is not enrolled, and was left out: {why}" for name, why in doubtful.items()]
 
 
-def _meant(name: str, cases: Sequence[Case], judge: Judge, bundled: Calibration, present: set[str]) -> str | None:
-    """The enrolled speaker whom a supposed stranger probably is.
+def _doubtful_strangers(
+    cases: Mapping[str, Sequence[Case]], enrolled: Sequence[str], bundled: Calibration
+) -> dict[str, str]:
+    """Supposed strangers who may be enrolled speakers under a misspelt name, each with the reason.
 
-    A real stranger who is let in is what calibrating is for, so one sign is not enough. It takes two of three: most
-    recordings get that speaker's name, the names are spelt alike, and that speaker is not `present` in the corpus.
+    A real stranger who is let in is what calibrating is for, so one sign is not enough. It takes two of three: their
+    recordings get the closest speaker's name, no name is spelt more like theirs, and that speaker is not in the corpus.
     """
-    answers = [judge.answer("", gather([(case.scores, case.speech_seconds)], bundled)) for case in cases]
-    [(closest, count)] = Counter(answer.candidates[0].speaker for answer in answers).most_common(1)
-    named = 2 * sum(answer.speaker == closest for answer in answers) >= len(answers)
-    alike = SequenceMatcher(None, name_key(name), name_key(closest)).ratio() >= SIMILAR_SPELLING
-    return closest if 2 * count >= len(answers) and named + alike + (closest not in present) >= 2 else None
+    strangers = [name for name, own in cases.items() if own[0].truth == STRANGER]
+    present = {enrolled[own[0].truth] for own in cases.values() if own[0].truth != STRANGER}
+    judge, doubtful = Judge(enrolled, Policy(), top=1), {}
+    for name in strangers:
+        answers = [judge.answer("", gather([(case.scores, case.speech_seconds)], bundled)) for case in cases[name]]
+        [(closest, count)] = Counter(answer.candidates[0].speaker for answer in answers).most_common(1)
+        named = 2 * sum(answer.speaker == closest for answer in answers) >= len(answers)
+        spellings = {other: SequenceMatcher(None, name_key(name), name_key(other)).ratio() for other in enrolled}
+        alike = spellings.pop(closest) > max([SIMILAR_SPELLING, *spellings.values()])
+        if 2 * count >= len(answers) and named + alike + (closest not in present) >= 2:
+            doubtful[name] = f"it seems to be {closest!r}; if so, correct the name"
+    if 2 * len(doubtful) > len(strangers):
+        return dict.fromkeys(strangers, "most such names here seem misspelt; check this one too") | doubtful
+    return doubtful
 
 
 def _against_itself(runner: Runner, corpus: Corpus) -> tuple[list[Probe], Split]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from speakerid import Recognizer
-from speakerid.corpus import Corpus, Recording
+from speakerid.corpus import Corpus, Recording, read_corpus
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.fitting import Case
 from speakerid.errors import CorpusError
@@ -93,3 +93,31 @@ def test_it_keeps_strangers_out_on_one_real_microphone(data):
         recognizer.enroll_corpus(data / "speech/studio/enroll")
         after = calibrate(recognizer, data / "speech/studio/one-microphone").after
     assert after.strangers < 0.05 and after.named > 0.7
+
+
+@pytest.mark.parametrize("name", ["Lnda", "Mrs Johnson"])
+def test_a_misspelt_name_is_no_stranger(recognizer, part, name):
+    found = calibrate(recognizer, part("test", cori="cori", john="john", linda=name))
+    assert (found.recordings, found.stranger_recordings) == (6, 0)
+    assert f"{name!r} is not enrolled, and was left out: it seems to be 'linda'" in found.warnings[0]
+
+
+def test_nor_is_one_that_is_misspelt_in_one_row(recognizer, part):
+    *rest, last = part("test").recordings
+    found = calibrate(recognizer, Corpus((*rest, Recording(last.source, "lnida")), "table"))
+    assert (found.recordings, found.stranger_recordings, len(found.warnings)) == (8, 0, 1)
+
+
+def test_a_fit_that_does_worse_is_not_saved(invoke, store, samples, monkeypatch):
+    monkeypatch.setattr(refitting, "refit", lambda *_: Calibration.linear(midpoint=1000, slope=1))
+    before = store.read_bytes()
+    assert "did worse, so it was not saved" in invoke("calibrate", samples / "test", "--db", store).stdout
+    assert store.read_bytes() == before
+
+
+def test_real_strangers_who_are_let_in_are_kept_though_their_names_follow_one_scheme(data):
+    callers = read_corpus(data / "speech/field/calls/enroll")
+    enrolled = tuple(each for each in callers.recordings if each.speaker in callers.speakers[::2])
+    with Recognizer() as recognizer:
+        recognizer.enroll_corpus(Corpus(enrolled, "table"))
+        assert len(calibrate(recognizer, data / "speech/field/calls/probes").warnings) <= 2

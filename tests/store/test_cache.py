@@ -1,7 +1,13 @@
+import sqlite3
+
 import pytest
 
 from speakerid import Recognizer
+from speakerid.audio.decode import load
+from speakerid.audio.degrade import telephone
+from speakerid.classifiers.gmm_ubm import AdaptedMixture
 from speakerid.errors import StoreError
+from speakerid.store import cache
 
 CACHED = "SELECT fingerprint, checksum, arrays FROM models"
 
@@ -49,3 +55,29 @@ def test_a_model_of_someone_removed_meanwhile_is_not_cached(store, sql, monkeypa
         gallery.model()
         assert len(other.speakers()) == 2
     assert sql(store, CACHED) == []
+
+
+def test_an_unwritable_store_builds_its_model_once(store, samples, sql, monkeypatch):
+    def refuse(*_):
+        raise sqlite3.OperationalError
+
+    sql(store, "DELETE FROM models")
+    built, combine = [], AdaptedMixture.combine
+    monkeypatch.setattr(cache, "put_model", refuse)
+    monkeypatch.setattr(AdaptedMixture, "combine", lambda *given: built.append(1) or combine(*given))
+    with Recognizer(store) as recognizer:
+        assert {recognizer.identify(samples / "test/john/1.flac").speaker for _ in range(3)} == {"john"}
+    assert (len(built), sql(store, CACHED)) == (1, [])
+
+
+@pytest.mark.parametrize("removed", [["john"], ["cori", "john", "linda"]])
+@pytest.mark.parametrize("classifier", ["gmm-ubm", "vq"])
+def test_a_batch_outlives_a_removal(store, samples, classifier, removed):
+    names = ["cori", "john", "linda"]
+    clips = [load(samples / f"test/{name}/1.flac") for name in names]
+    with Recognizer(store, classifier=classifier, jobs=1) as recognizer, Recognizer(store) as other:
+        answers = recognizer.identify_all(clips + [telephone(clip) for clip in clips], sample_rate=16_000)
+        for name in removed:
+            other.remove(name)
+        for name, answer in zip(names * 2, answers, strict=True):
+            assert answer.speaker is None if name in removed else answer.candidates[0].speaker == name
