@@ -164,5 +164,5 @@ class AnswerFile:
         return (csv_line((file, "")) if self._as_csv else f'{{"file": {json.dumps(file)}, "status": "').encode()
 
     def _mismatch(self, number: int, fault: str) -> SettingError:
-        remedy = "resume with the same list, store and options, or name another file"
+        remedy = "resume with the same list, store and options, or start anew in another file"
         return SettingError(f"{self._label}: line {number:,} {fault}; {remedy}")

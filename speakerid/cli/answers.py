@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from speakerid._support.cells import csv_line
 from speakerid.cli.output import note, percent, print_table, write_line
 
 if TYPE_CHECKING:
@@ -33,6 +32,8 @@ CSV_COLUMNS = (
 def answer_line(answer: Identification, *, as_csv: bool, **extra: str) -> str:
     """One line of CSV or JSON, without its ending. `extra` fields come last."""
     if as_csv:
+        from speakerid._support.cells import csv_line
+
         best, score = (answer.candidates[0].speaker, answer.candidates[0].score) if answer.candidates else ("", "")
         cells = answer.file, answer.status, answer.speaker, answer.probability, answer.speech_seconds
         return csv_line((*cells, best, score, answer.error, int(answer.several_speakers), *extra.values()))
@@ -50,6 +51,8 @@ def print_answers(
         _print_tables(batch, answers, claim)
         return
     if as_csv:
+        from speakerid._support.cells import csv_line
+
         if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
             sys.stdout.reconfigure(encoding="utf-8")  # Windows would use its legacy code page.
         write_line(csv_line(CSV_COLUMNS), sys.stdout)

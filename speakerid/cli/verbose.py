@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from speakerid.cli.output import note
 
@@ -14,7 +14,9 @@ class _Notes(logging.Handler):
         self._start = time.time()
 
     def emit(self, record: logging.LogRecord) -> None:
-        note(f"[{record.created - self._start:6.2f} s] {record.name.removeprefix('speakerid.')}: {self.format(record)}")
+        seconds, module = record.created - self._start, record.name.removeprefix("speakerid.")
+        with suppress(OSError):  # The work goes on though the log's reader has left.
+            note(f"[{seconds:6.2f} s] {module}: {self.format(record)}")
 
 
 @contextmanager

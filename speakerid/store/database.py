@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from speakerid._support.interrupts import tidy_termination
@@ -37,15 +36,15 @@ _EXPLANATIONS = {
 }
 
 
-@dataclass
 class _Handle:
     """A connection that threads take turns with, and what is known of the file that it has open."""
 
-    lock: threading.RLock = field(default_factory=threading.RLock)
-    connection: sqlite3.Connection | None = None
-    identity: tuple[int, int] | None = None
-    closings: int = 0
-    found_whole: bool = False
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.connection: sqlite3.Connection | None = None
+        self.identity: tuple[int, int] | None = None
+        self.closings = 0
+        self.found_whole = False
 
     def close(self) -> None:
         with self.lock:

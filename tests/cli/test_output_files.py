@@ -50,8 +50,9 @@ def test_the_table_of_a_corpus_is_an_input(invoke):
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
 @pytest.mark.parametrize("command", REPEATABLE[1::3])
 def test_files_are_written_though_the_reader_has_left(spawn, command):
-    process = spawn(*command.split())
+    process = spawn(*command.split(), "-v")
     process.stdout.close()
+    process.stderr.close()
     process.wait()
     assert Path(command.split()[-1]).stat().st_size
 
