@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
+import numpy  # noqa: F401 (Imported from deeper in the stack, it takes Python 3.11 some 5 ms longer.)
+
 from speakerid._support.names import clean_name
 from speakerid._support.progress import Progress
 from speakerid._support.threads import Executor, Threads
