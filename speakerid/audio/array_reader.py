@@ -34,9 +34,6 @@ class ArrayReader:
         for first in range(0, len(frames), step):
             yield Chunk(as_floats(frames[first : first + step], self._full_scale), rate)
 
-    def close(self) -> None:
-        """An array holds nothing open."""
-
 
 def _whole_rate(sample_rate: object) -> int:
     if sample_rate is None:

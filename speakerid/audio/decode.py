@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from numbers import Integral
@@ -11,12 +11,12 @@ import numpy as np
 
 from speakerid._support.arrays import Floats
 from speakerid.audio.levels import gain_for, tamed
-from speakerid.audio.mixdown import Mixdown
-from speakerid.audio.opening import open_reader
-from speakerid.audio.reader import Chunk, Reader, check_layout, check_length
+from speakerid.audio.mixdown import Mixdown, mix_tracks
+from speakerid.audio.opening import open_tracks
+from speakerid.audio.reader import Chunk, Reader, check_layout, check_length, check_number
 from speakerid.audio.resample import Resampler
 from speakerid.errors import AudioError, SettingError
-from speakerid.settings import MAX_FILE_HOURS, SAMPLE_RATE
+from speakerid.settings import MAX_CHANNELS, MAX_FILE_HOURS, SAMPLE_RATE
 from speakerid.sources import Clip, Source, describe
 
 __all__ = ["AudioInfo", "Resampler", "load", "probe", "read_blocks"]
@@ -36,65 +36,77 @@ class AudioInfo:
     format: str
     clipped_share: float
     """The share of samples at full scale or beyond, at the native rate, in the worst channel."""
+    tracks: int = 1
+    """How many audio tracks were read. The rate, channels and format are those of the first."""
 
 
-def read_blocks(source: Source, *, sample_rate: int | None = None, channel: int | None = None) -> Iterator[Floats]:
+def read_blocks(
+    source: Source, *, sample_rate: int | None = None, channel: int | None = None, track: int | None = None
+) -> Iterator[Floats]:
     """Yield a recording as finite 16 kHz mono float32 blocks, none empty, in bounded memory.
 
-    `sample_rate` is needed for an array and ignored for a file. `channel` counts from 1; without it the
-    channels are mixed. Raises AudioError, or NotAudioError, as it is iterated.
+    Each sample lies at the time that a player shows for it: a gap or a late start is silence.
+    Raises AudioError, or NotAudioError, as it is iterated.
+
+    Args:
+        source: A path, a `Clip`, a binary file or an array.
+        sample_rate: Needed for an array, and ignored for a file.
+        channel: One channel, counted from 1. Without it the channels are mixed.
+        track: One audio track, counted from 1. Without it the tracks are mixed, except for other languages.
     """
-    with _opened(source, sample_rate, channel) as reader:
-        mixdown, resampler = Mixdown(), Resampler(SAMPLE_RATE)
-        for samples, rate in _native_chunks(reader, source, channel):
-            if rate != resampler.sample_rate:
-                if len(block := resampler.finish()):
-                    yield block
-                resampler = Resampler(rate)
-            if len(block := resampler.push(mixdown.push(samples))):
-                yield block
-        if len(block := resampler.finish()):
+    with _opened(source, sample_rate, channel, track) as readers:
+        tracks = [_mono_blocks(_native_chunks(reader, source, channel)) for reader in readers]
+        is_empty = True
+        for block in tracks[0] if len(tracks) == 1 else mix_tracks(tracks):
+            is_empty = False
             yield block
+        _check_found(source, is_empty=is_empty)
 
 
-def load(source: Source, *, sample_rate: int | None = None, channel: int | None = None) -> Floats:
+def load(
+    source: Source, *, sample_rate: int | None = None, channel: int | None = None, track: int | None = None
+) -> Floats:
     """A whole recording as [samples] of 16 kHz mono float32: the blocks of `read_blocks`, joined."""
-    blocks = list(read_blocks(source, sample_rate=sample_rate, channel=channel))
+    blocks = list(read_blocks(source, sample_rate=sample_rate, channel=channel, track=track))
     return blocks[0] if len(blocks) == 1 else np.concatenate([np.empty(0, np.float32), *blocks])
 
 
-def probe(source: Source, *, sample_rate: int | None = None, channel: int | None = None) -> AudioInfo:
-    """Describe a recording, reading all of it in bounded memory."""
-    with _opened(source, sample_rate, channel) as reader:
-        header = reader.header
-        full_scale = COARSE_FULL_SCALE.get(header.encoding, FULL_SCALE)
-        seconds, frames, clipped = 0.0, 0, 0
-        for samples, rate in _native_chunks(reader, source, channel):
-            seconds += len(samples) / rate
-            frames += len(samples)
-            clipped += max(int(np.count_nonzero(np.abs(side) >= full_scale)) for side in samples.T)
+def probe(
+    source: Source, *, sample_rate: int | None = None, channel: int | None = None, track: int | None = None
+) -> AudioInfo:
+    """Describe what `read_blocks` reads with the same arguments, going through all of it in bounded memory."""
+    with _opened(source, sample_rate, channel, track) as readers:
+        lengths, shares = zip(*(_measured(reader, source, channel) for reader in readers), strict=True)
+        _check_found(source, is_empty=not max(lengths))
+    header = readers[0].header
     name = header.format if header.format == header.encoding else f"{header.format} ({header.encoding})"
-    return AudioInfo(header.sample_rate, header.channels, seconds, name, clipped / max(frames, 1))
+    return AudioInfo(header.sample_rate, header.channels, max(lengths), name, max(shares), len(readers))
 
 
 def stated_seconds(path: str | os.PathLike[str]) -> float | None:
     """The length that a file's header gives, if it gives one. Nothing is decoded."""
-    with _opened(path, None, None) as reader:
-        return reader.header.seconds
+    with _opened(path, None, None, None) as readers:
+        return readers[0].header.seconds
 
 
 @contextmanager
-def _opened(source: Source, sample_rate: int | None, channel: int | None) -> Iterator[Reader]:
-    """A reader within the limits. Errors raised while it is open get the source's name."""
-    if channel is not None and (not isinstance(channel, Integral) or channel < 1):
-        raise SettingError(f"{describe(source)}: there is no channel {channel!r}; channels count from 1")
+def _opened(
+    source: Source, sample_rate: int | None, channel: int | None, track: int | None
+) -> Iterator[Sequence[Reader]]:
+    """A reader for each wanted track, within the limits. Errors raised while they are open get the source's name."""
+    for kind, number in (("channel", channel), ("track", track)):
+        if number is not None and (not isinstance(number, Integral) or number < 1):
+            raise SettingError(f"{describe(source)}: there is no {kind} {number!r}; {kind}s count from 1")
     try:
         with ExitStack() as stack:
-            reader = open_reader(source, sample_rate, stack)
-            check_layout(reader.header.sample_rate, reader.header.channels)
-            check_length(reader.header.seconds or 0)
-            _check_channel(channel, reader.header.channels)
-            yield reader
+            readers = open_tracks(source, sample_rate, track, stack)
+            if len(readers) > MAX_CHANNELS:
+                raise AudioError(f"it has {len(readers)} audio tracks, more than {MAX_CHANNELS}; pick one")
+            for reader in readers:
+                check_layout(reader.header.sample_rate, reader.header.channels)
+                check_length(reader.header.seconds or 0)
+            check_number("channel", channel, max(reader.header.channels for reader in readers))
+            yield [reader for reader in readers if reader.header.channels >= (channel or 1)]
     except AudioError as error:
         raise type(error)(f"{describe(source)}: {error}") from None
     except OSError as error:
@@ -110,11 +122,33 @@ def _native_chunks(reader: Reader, source: Source, channel: int | None) -> Itera
         seconds += len(samples) / rate
         check_length(seconds - 1e-6)  # Rounding in the sum must not refuse a file exactly at the limit.
         if channel is not None:
-            _check_channel(channel, samples.shape[1])
+            check_number("channel", channel, samples.shape[1])
             samples = samples[:, channel - 1 : channel]
         yield Chunk(samples if reader.header.bounded else tamed(samples, gain), rate)
-    if start and not seconds:
-        raise AudioError("the recording has nothing at that time; check the start, which is in seconds")
+
+
+def _mono_blocks(chunks: Iterator[Chunk]) -> Iterator[Floats]:
+    mixdown, resampler = Mixdown(), Resampler(SAMPLE_RATE)
+    for samples, rate in chunks:
+        if rate != resampler.sample_rate:
+            if len(block := resampler.finish()):
+                yield block
+            resampler = Resampler(rate)
+        if len(block := resampler.push(mixdown.push(samples))):
+            yield block
+    if len(block := resampler.finish()):
+        yield block
+
+
+def _measured(reader: Reader, source: Source, channel: int | None) -> tuple[float, float]:
+    """A track's seconds, and the share of its samples that are clipped."""
+    full_scale = COARSE_FULL_SCALE.get(reader.header.encoding, FULL_SCALE)
+    seconds, frames, clipped = 0.0, 0, 0
+    for samples, rate in _native_chunks(reader, source, channel):
+        seconds += len(samples) / rate
+        frames += len(samples)
+        clipped += max(int(np.count_nonzero(np.abs(side) >= full_scale)) for side in samples.T)
+    return seconds, clipped / max(frames, 1)
 
 
 def _stretch(source: Source) -> tuple[float, float | None]:
@@ -127,6 +161,6 @@ def _stretch(source: Source) -> tuple[float, float | None]:
     return min(start, longest), None if end > longest else end
 
 
-def _check_channel(channel: int | None, channels: int) -> None:
-    if channel is not None and channel > channels:
-        raise AudioError(f"there is no channel {channel}, as it has only {channels}; pick another or mix them all")
+def _check_found(source: Source, *, is_empty: bool) -> None:
+    if is_empty and isinstance(source, Clip) and source.start_seconds:
+        raise AudioError("the recording has nothing at that time; check the start, which is in seconds")

@@ -1,14 +1,21 @@
 """M4A, WebM, AMR, video and whatever else FFmpeg reads. Importing this imports PyAV."""
 
-from collections.abc import Iterator
-from typing import BinaryIO
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 
-from speakerid.audio.reader import Chunk, Header, as_floats, check_layout, chunk_frames
+from speakerid._support.interrupts import uninterrupted
+from speakerid.audio.clock import between, placed
+from speakerid.audio.reader import Chunk, Header, as_floats, check_layout, check_number, chunk_frames
 from speakerid.audio.signatures import HEAD_BYTES, looks_like_media
+from speakerid.audio.view import View
 from speakerid.errors import AudioError, NotAudioError
 
 # Containers that hold their own sound. Playlists (hls, dash, concat) and the like are left out, and
@@ -18,6 +25,15 @@ CONTAINERS = (
     "mpegts,mxf,nistsphere,ogg,qcp,rm,shn,tta,voc,w64,wav,wv"
 )
 OPTIONS = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
+# A broadcast has no list of its tracks, and FFmpeg would give up on one that starts five seconds in.
+OPTIONS |= {"analyzeduration": str(600 * av.time_base), "probesize": str(2**25)}
+# Before version 19, PyAV raises on a tag that is not UTF-8 unless told otherwise. Since then it has no such argument.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+# These hold time stamps. For the rest FFmpeg makes them up, and counting samples is surer.
+STAMPED = ("asf", "avi", "flac", "flv", "matroska", "mov", "mpeg", "mpegts", "mxf", "ogg", "rm")
+# Seeking goes astray where the stamps or the rate can start anew, and where it goes by a compressed track's byte rate.
+RESTARTING = ("aac", "mpeg", "mpegts", "ogg")
+SOUGHT_BY_BYTE_RATE = ("aiff", "au", "voc", "w64", "wav")
 # These state no length, and FFmpeg's guess from the first packets' bit rate can be many times too long.
 GUESSED_LENGTH = ("aac", "mp3", "mpeg", "mpegts")
 SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
@@ -27,86 +43,109 @@ DAMAGED = "the audio is damaged, cut short or in an unsupported codec; export it
 
 
 class FfmpegReader:
-    """Reads a file's first audio track."""
+    """Reads one audio track, on the clock that a player shows."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        container = _open(file)
-        self._unread: InputContainer | None = container
-        try:
-            self.header = _header(container)
-        except AudioError:
-            self.close()
-            raise
+    def __init__(self, view: View, stream: av.AudioStream, unread: InputContainer | None) -> None:
+        self._view, self._index, self._unread = view, stream.index, unread
+        container, codec = stream.container, stream.codec_context
+        assert isinstance(container, InputContainer)
+        name, encoding = container.format.name.split(",")[0], codec.name.removesuffix("float").upper()
+        seconds = container.duration / av.time_base if container.duration and name not in GUESSED_LENGTH else None
+        shown = {"mov": "MP4", "matroska": "Matroska"}.get(name, name.upper())
+        any_scale = encoding.startswith("PCM_F")
+        self.header = Header(codec.sample_rate, codec.channels, seconds, shown, encoding, False, any_scale)
+        self._is_stamped = name in STAMPED
+        self._can_seek = name not in RESTARTING and (name not in SOUGHT_BY_BYTE_RATE or encoding.startswith("PCM"))
+        # A player's zero is the start of the earliest track, the picture included. Just before zero lies only priming.
+        start_seconds = (container.start_time or 0) / av.time_base
+        self._origin_seconds = 0.0 if -PREROLL_SECONDS < start_seconds < 0 else start_seconds
 
     def chunks(self, start_seconds: float, end_seconds: float | None) -> Iterator[Chunk]:
-        container, self._unread = self._unread or _open(self._file), None
-        with container:
-            stream = _audio_stream(container)
-            sought = start_seconds > PREROLL_SECONDS and _seek(container, stream, start_seconds - PREROLL_SECONDS)
-            seconds = None if sought else 0.0
-            for time, (samples, rate) in _gathered(_frames(container, stream)):
-                if seconds is None:
-                    seconds = time - _origin_seconds(stream)
-                first = max(0, round((start_seconds - seconds) * rate))
-                last = len(samples) if end_seconds is None else round((end_seconds - seconds) * rate)
-                if first < min(last, len(samples)):
-                    yield Chunk(samples[first:last], rate)
-                if last < len(samples):
-                    return
-                seconds += len(samples) / rate
+        chunks = _uninterrupted(self._chunks_from(start_seconds))
+        return between(chunks, start_seconds, math.inf if end_seconds is None else end_seconds)
 
     def close(self) -> None:
         if self._unread is not None:
             self._unread.close()
 
+    def _chunks_from(self, start_seconds: float) -> Iterator[tuple[float, Chunk]]:
+        """Chunks with their times, from `start_seconds` or earlier."""
+        if self._can_seek and start_seconds > PREROLL_SECONDS:
+            with self._container() as container:
+                stream, first = self._stream(container), None
+                frames = _frames(container, stream)
+                with suppress(av.FFmpegError, OverflowError, ZeroDivisionError, AudioError):
+                    target = start_seconds - PREROLL_SECONDS + self._origin_seconds
+                    container.seek(int(target / (stream.time_base or 0)), stream=stream)
+                    first = next(frames, None)
+                if first and first.time is not None and (landed := first.time - self._origin_seconds) <= start_seconds:
+                    yield from _gathered(self._placed(chain([first], frames), landed))
+                    return
+        with self._container() as container:
+            yield from _gathered(self._placed(_frames(container, self._stream(container)), 0.0))
 
-def _open(file: BinaryIO) -> InputContainer:
-    file.seek(0)
-    media = looks_like_media(file.read(HEAD_BYTES))
-    file.seek(0)
+    def _container(self) -> InputContainer:
+        container, self._unread = self._unread or _open(self._view), None
+        return container
+
+    def _stream(self, container: InputContainer) -> av.AudioStream:
+        return next(stream for stream in container.streams.audio if stream.index == self._index)
+
+    def _placed(self, frames: Iterable[av.AudioFrame], start_seconds: float) -> Iterator[tuple[float, av.AudioFrame]]:
+        def described(frame: av.AudioFrame) -> tuple[float | None, float, av.AudioFrame]:
+            stamp = frame.time if self._is_stamped else None
+            return None if stamp is None else stamp - self._origin_seconds, frame.samples / frame.sample_rate, frame
+
+        return placed(map(described, frames), start_seconds)
+
+
+def open_ffmpeg(view: View, track: int | None) -> list[FfmpegReader]:
+    """A reader for one audio track, counted from 1, or for each of those that play together. Close the first."""
+    with uninterrupted():
+        container = _open(view)
     try:
-        # FFmpeg takes hints from a file's name; opened from its descriptor, it has none.
-        nameless = open(file.fileno(), "rb", buffering=0, closefd=False)  # noqa: SIM115
-        return av.open(nameless, "r", container_options=OPTIONS, metadata_errors="replace")
+        first, *others = _chosen(container.streams.audio, track)
+    except AudioError:
+        container.close()
+        raise
+    return [FfmpegReader(view, first, container), *(FfmpegReader(view, stream, None) for stream in others)]
+
+
+def _open(view: View) -> InputContainer:
+    try:
+        return av.open(view.copy(), "r", container_options=OPTIONS, **LENIENT_TAGS)
     except (av.FFmpegError, OSError, ValueError):
-        if media:
+        if looks_like_media(view.copy().read(HEAD_BYTES) or b""):
             raise AudioError(DAMAGED) from None
         raise NotAudioError("not audio in a known format; give a recording such as WAV, FLAC, MP3 or M4A") from None
 
 
-def _audio_stream(container: InputContainer) -> av.AudioStream:
-    streams = container.streams.audio
+def _chosen(streams: tuple[av.AudioStream, ...], track: int | None) -> list[av.AudioStream]:
     if not streams:
         raise NotAudioError("it has no audio track; give a recording with sound")
+    check_number("track", track, len(streams))
+    wanted = streams if track is None else [streams[track - 1]]
     # A phone's video may carry a spatial track that FFmpeg cannot decode beside an ordinary one.
-    readable = [stream for stream in streams if stream.codec_context is not None and stream.codec_context.sample_rate]
+    readable = [stream for stream in wanted if stream.codec_context is not None and stream.codec_context.sample_rate]
     if not readable:
         raise AudioError(DAMAGED)
-    return readable[0]
+    if len({_language(stream) for stream in readable} - {"und"}) < 2:
+        return readable
+    played = next((stream for stream in readable if stream.disposition & Disposition.default), readable[0])
+    return [stream for stream in readable if _language(stream) == _language(played)]
 
 
-def _header(container: InputContainer) -> Header:
-    codec = _audio_stream(container).codec_context
-    name = container.format.name.split(",")[0]
-    seconds = container.duration / av.time_base if container.duration and name not in GUESSED_LENGTH else None
-    shown = {"mov": "MP4", "matroska": "Matroska"}.get(name, name.upper())
-    encoding = codec.name.removesuffix("float").upper()
-    return Header(codec.sample_rate, codec.channels, seconds, shown, encoding, False, encoding.startswith("PCM_F"))
+def _language(stream: av.AudioStream) -> str:
+    return stream.metadata.get("language", "").lower() or "und"
 
 
-def _origin_seconds(stream: av.AudioStream) -> float:
-    return float((stream.start_time or 0) * (stream.time_base or 0))
-
-
-def _seek(container: InputContainer, stream: av.AudioStream, seconds: float) -> bool:
-    if not stream.time_base:
-        return False
-    try:
-        container.seek(int((seconds + _origin_seconds(stream)) / stream.time_base), stream=stream)
-    except (av.FFmpegError, OverflowError):
-        return False
-    return True
+def _uninterrupted(chunks: Iterator[tuple[float, Chunk]]) -> Iterator[tuple[float, Chunk]]:
+    while True:
+        with uninterrupted():
+            chunk = next(chunks, None)
+        if chunk is None:
+            return
+        yield chunk
 
 
 def _frames(container: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
@@ -143,25 +182,23 @@ def _silence(packet: "av.Packet[av.AudioStream]", stream: av.AudioStream) -> lis
     return [frame]
 
 
-def _gathered(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[float, Chunk]]:
-    """Chunks, each with the time stamp in seconds of the run of like frames that it belongs to."""
-    queue, time, size = av.AudioFifo(), 0.0, 0
-    for frame in frames:
-        stamp, frame.pts = frame.time, None
-        try:
-            queue.write(frame)
-        except ValueError:  # The rate, layout or sample type has changed.
-            if rest := queue.read():
-                yield time, _chunk(rest)
-            queue, size = av.AudioFifo(), 0
-            queue.write(frame)
-        if not size:
-            check_layout(frame.sample_rate, frame.layout.nb_channels)
-            time, size = stamp or 0.0, chunk_frames(frame.layout.nb_channels)
-        while queue.samples >= size and (full := queue.read(size)):
-            yield time, _chunk(full)
-    if size and (rest := queue.read()):
-        yield time, _chunk(rest)
+def _gathered(frames: Iterable[tuple[float, av.AudioFrame]]) -> Iterator[tuple[float, Chunk]]:
+    """Joins like frames that follow on from each other into chunks, each with the time at which it starts."""
+    queue, start, end, kind = av.AudioFifo(), 0.0, 0.0, None
+    for seconds, frame in frames:
+        rate, channels = frame.sample_rate, frame.layout.nb_channels
+        if seconds != end or kind != (rate, frame.layout.name, frame.format.name):
+            if kind and (rest := queue.read()):
+                yield start, _chunk(rest)
+            check_layout(rate, channels)
+            queue, start, kind = av.AudioFifo(), seconds, (rate, frame.layout.name, frame.format.name)
+        frame.pts, end = None, seconds + frame.samples / rate
+        queue.write(frame)
+        while queue.samples >= chunk_frames(channels) and (full := queue.read(chunk_frames(channels))):
+            yield start, _chunk(full)
+            start += full.samples / rate
+    if kind and (rest := queue.read()):
+        yield start, _chunk(rest)
 
 
 def _chunk(frame: av.AudioFrame) -> Chunk:

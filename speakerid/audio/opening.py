@@ -1,14 +1,16 @@
-"""From any source to a reader that suits its content."""
+"""From any source to readers that suit its content."""
 
 import os
 import stat
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import BinaryIO
 
 import numpy as np
 
 from speakerid.audio.array_reader import ArrayReader
-from speakerid.audio.reader import Reader
+from speakerid.audio.lengths import with_true_length
+from speakerid.audio.reader import Reader, check_number
 from speakerid.audio.sndfile_reader import open_sndfile
 from speakerid.errors import AudioError
 from speakerid.sources import Clip, Source
@@ -17,10 +19,14 @@ MAX_PIPE_GIGABYTES = 4
 COPY_BYTES = 2**20
 
 
-def open_reader(source: Source, sample_rate: int | None, stack: ExitStack) -> Reader:
-    """Open a source. Whatever needs closing is left on the stack; a caller's file object never is."""
+def open_tracks(source: Source, sample_rate: int | None, track: int | None, stack: ExitStack) -> Sequence[Reader]:
+    """A reader for one track, or for each of those that play together.
+
+    Whatever needs closing is left on the stack; a caller's file object never is.
+    """
     if isinstance(source, np.ndarray):
-        return ArrayReader(source, sample_rate)
+        check_number("track", track, 1)
+        return [ArrayReader(source, sample_rate)]
     if isinstance(source, Clip):
         source = source.path
     if isinstance(source, str | os.PathLike):
@@ -31,13 +37,16 @@ def open_reader(source: Source, sample_rate: int | None, stack: ExitStack) -> Re
         raise AudioError(f"{type(source).__name__} is not a recording; pass a path, a binary file or a NumPy array")
     if not size_bytes:
         raise AudioError("it is empty (0 bytes); record or copy it again")
-    reader: Reader | None = open_sndfile(file, size_bytes)
-    if reader is None:
-        from speakerid.audio.ffmpeg_reader import FfmpegReader
+    view = with_true_length(file, size_bytes)
+    if reader := open_sndfile(view):
+        stack.callback(reader.close)
+        check_number("track", track, 1)
+        return [reader]
+    from speakerid.audio.ffmpeg_reader import open_ffmpeg
 
-        reader = FfmpegReader(file)
-    stack.callback(reader.close)
-    return reader
+    readers = open_ffmpeg(view, track)
+    stack.callback(readers[0].close)
+    return readers
 
 
 def _open_path(path: str, stack: ExitStack) -> tuple[BinaryIO, int]:

@@ -35,15 +35,12 @@ class Chunk(NamedTuple):
 
 
 class Reader(Protocol):
-    """An opened recording. Its errors give the cause only: the caller knows what to call the source."""
+    """One track of an opened recording. Its errors give the cause only: the caller knows what to call the source."""
 
     header: Header
 
     def chunks(self, start_seconds: float, end_seconds: float | None) -> Iterator[Chunk]:
         """The samples between two times, in chunks that are never empty."""
-
-    def close(self) -> None:
-        """Release the decoder."""
 
 
 def chunk_frames(channels: int) -> int:
@@ -69,6 +66,12 @@ def check_layout(sample_rate: float, channels: int) -> None:
         )
     if not 1 <= channels <= MAX_CHANNELS:
         raise AudioError(f"it has {channels} channels, outside 1 to {MAX_CHANNELS}; export the ones you need")
+
+
+def check_number(kind: str, number: int | None, count: int) -> None:
+    """That there is such a channel or track, if one is asked for."""
+    if number is not None and number > count:
+        raise AudioError(f"there is no {kind} {number}, as it has only {count}; pick another or mix them all")
 
 
 def check_length(seconds: float) -> None:

@@ -1,12 +1,16 @@
 """What a file's signature and headers say about it. Standard library only."""
 
 import re
+import struct
 from typing import BinaryIO
 
 HEAD_BYTES = 512
 ID3_HEADER_BYTES = 10
 ID3V1_BYTES = 128
-LARGEST_OGG_PAGE_BYTES = 65_307
+OGG_PAGE = struct.Struct("<4sBBqIIIB")
+"""Signature, version, flags, granule position, serial number, page number, checksum, segments (RFC 3533)."""
+OPUS_FRAME_SAMPLES = (480, 960, 1920, 2880) * 3 + (480, 960) * 2 + (120, 240, 480, 960) * 4
+"""By a packet's configuration number (RFC 6716, section 3.1)."""
 
 _MEDIA = re.compile(
     rb"""
@@ -33,13 +37,13 @@ def looks_like_media(head: bytes) -> bool:
 def regular_start(file: BinaryIO, size_bytes: int) -> int | None:
     """The byte at which libsndfile should start reading, or None if it would stop short of the file's end.
 
-    It reads one stream of a chained Ogg file, and guesses the length of MPEG audio that does not state it.
+    It reads one stream of an Ogg file, closes its gaps, and guesses the length of MPEG audio that does not state it.
     It is started after an ID3 tag because its MPEG decoder complains on stderr about untidy tags.
     """
     file.seek(0)
     head, start = file.read(HEAD_BYTES), 0
     if head.startswith(b"OggS"):
-        return None if _is_chained_ogg(file, head, size_bytes) else 0
+        return 0 if _is_unbroken_ogg(file, size_bytes) else None
     if head.startswith(b"ID3"):
         start = file.seek(ID3_HEADER_BYTES + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1])))
         head = file.read(HEAD_BYTES)
@@ -49,9 +53,26 @@ def regular_start(file: BinaryIO, size_bytes: int) -> int | None:
     return start if xing and size_bytes - start - int.from_bytes(xing[1]) in (0, ID3V1_BYTES) else None
 
 
-def _is_chained_ogg(file: BinaryIO, head: bytes, size_bytes: int) -> bool:
-    """Whether the last page has another serial number than the first (RFC 3533, section 6)."""
-    file.seek(max(0, size_bytes - LARGEST_OGG_PAGE_BYTES))
-    tail = file.read(LARGEST_OGG_PAGE_BYTES)
-    last_page = tail[tail.rfind(b"OggS\0") :]
-    return last_page[14:18] != head[14:18]
+def _is_unbroken_ogg(file: BinaryIO, size_bytes: int) -> bool:
+    """Whether it is one Vorbis or Opus stream, in which no page spans more time than its packets can hold."""
+    position = last_granule = packet_samples = 0
+    while position + OGG_PAGE.size <= size_bytes:
+        file.seek(position)
+        page = file.read(HEAD_BYTES).ljust(HEAD_BYTES, b"\0")
+        signature, _, flags, granule, _, _, _, count = OGG_PAGE.unpack_from(page)
+        segments, body = page[OGG_PAGE.size :][:count], page[OGG_PAGE.size + count :]
+        opens_stream = bool(flags & 2)
+        if signature != b"OggS" or opens_stream != (position == 0):
+            return False
+        if body.startswith(b"\x01vorbis") and opens_stream:
+            packet_samples = 2 ** (body[28] >> 4) // 2
+        elif opens_stream and not body.startswith(b"OpusHead"):
+            return False
+        if granule > 0:
+            frames = (1, 2, 2, body[1] & 63)[body[0] & 3]
+            packet_samples = packet_samples or frames * OPUS_FRAME_SAMPLES[body[0] >> 3]
+            if not 0 <= granule - last_granule <= (count - segments.count(255)) * packet_samples:
+                return False
+            last_granule = granule
+        position += OGG_PAGE.size + count + sum(segments)
+    return True

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from speakerid._support.arrays import Floats
 from speakerid._support.progress import Progress
 from speakerid.audio.decode import read_blocks
+from speakerid.audio.mixdown import LiveMixdown
 from speakerid.audio.reader import CHUNK_SAMPLES, as_floats
 from speakerid.audio.resample import Resampler
 from speakerid.audio.silence import MARGIN_SAMPLES
@@ -25,6 +26,7 @@ from speakerid.timeline.turns import STRANGER_SHARE, Guess, Turn
 
 DEFAULT_POLICY = Policy(stranger_prior=STRANGER_SHARE)
 LOUDEST_SAMPLE = 2.0**32
+MIXDOWN_SECONDS = 0.05
 SURE_GUESS = 0.8
 LASTING_GUESS, LASTING_GUESS_SECONDS = 0.99, 0.6
 """A guess this sure stands for this long, which spares a costly classifier most of its work."""
@@ -42,6 +44,7 @@ class TurnStream:
     def __init__(self, recognizer: Recognizer, *, sample_rate: int, policy: Policy = DEFAULT_POLICY) -> None:
         gallery = recognizer.gallery()
         self._resampler, self._buffer, self._joiner = Resampler(sample_rate), Buffer(), Joiner()
+        self._mixdown = LiveMixdown(round(MIXDOWN_SECONDS * sample_rate))
         self._namer = Namer(gallery, policy)
         self._segmenter = Segmenter(self._buffer, gallery, self._namer.priors)
         self._guess: Guess | None = None
@@ -49,23 +52,24 @@ class TurnStream:
 
     @property
     def seconds(self) -> float:
-        """How much has been heard."""
+        """How much sound has been taken in."""
         return self._buffer.length_samples / SAMPLE_RATE
 
     def push(self, chunk: NDArray[Any]) -> list[Turn]:
-        """Hear [frames] or [frames, channels], integers or floats at any scale. Gives the turns that became final."""
+        """Take [frames] or [frames, channels], integers or floats at any scale. Gives the turns that became final."""
         self._require_open()
         _check_chunk(chunk)
         turns = []
         for start in range(0, len(chunk), CHUNK_SAMPLES):
-            turns += self._hear(self._resampler.push(_mono(chunk[start : start + CHUNK_SAMPLES])))
+            mono = self._mixdown.push(_as_frames(chunk[start : start + CHUNK_SAMPLES]))
+            turns += self._advance(self._resampler.push(mono))
         return turns
 
     def finish(self) -> list[Turn]:
         """End the stream, and give the turns that are left."""
         self._require_open()
         self._finished = True
-        turns = self._hear(self._resampler.finish())
+        turns = self._advance(self._resampler.push(self._mixdown.finish())) + self._advance(self._resampler.finish())
         turns += self._named(self._segmenter.hear(self._buffer.rest()))
         turns += self._named(self._segmenter.flush())
         return turns + self._joiner.close(by_seconds=self.seconds)
@@ -88,7 +92,7 @@ class TurnStream:
         speaker, probability = self._namer.verdict(probabilities)
         return Guess(round(self.seconds, 3), speaker, round(probability, 4)) if probability >= SURE_GUESS else None
 
-    def _hear(self, samples: Floats) -> list[Turn]:
+    def _advance(self, samples: Floats) -> list[Turn]:
         self._buffer.append(samples)
         turns: list[Turn] = []
         for window in self._buffer.cut():
@@ -115,12 +119,13 @@ def find_turns(
     *,
     sample_rate: int | None = None,
     channel: int | None = None,
+    track: int | None = None,
     policy: Policy = DEFAULT_POLICY,
     progress: Progress | None = None,
 ) -> list[Turn]:
     """Who speaks when in a recording of any length. A `Clip`'s times count from the start of its file."""
     stream, turns = TurnStream(recognizer, sample_rate=SAMPLE_RATE, policy=policy), []
-    for block in read_blocks(source, sample_rate=sample_rate, channel=channel):
+    for block in read_blocks(source, sample_rate=sample_rate, channel=channel, track=track):
         turns += stream.push(block)
         if progress:
             progress(f"Listening, {stream.seconds // 60:.0f} min heard", stream.seconds, None)
@@ -147,10 +152,10 @@ def _check_chunk(chunk: NDArray[Any]) -> None:
         raise AudioError(f"a chunk of shape {chunk.shape} is not audio; pass [frames] or [frames, channels]")
 
 
-def _mono(chunk: NDArray[Any]) -> Floats:
-    """A copy, as the caller may fill its array again. Loudness plays no part in any later stage."""
+def _as_frames(chunk: NDArray[Any]) -> Floats:
+    """Float32 [frames, channels]: a copy, as the caller may fill its array again. Nothing later depends on loudness."""
     has_full_scale = chunk.dtype.kind != "f" and chunk.itemsize <= 4
     samples = as_floats(chunk, 2.0 ** (8 * chunk.itemsize - 1) if has_full_scale else None)
     if not -LOUDEST_SAMPLE <= samples.min() <= samples.max() <= LOUDEST_SAMPLE:
         samples[~(np.abs(samples) <= LOUDEST_SAMPLE)] = 0
-    return samples if samples.ndim == 1 else sum(samples.T) / samples.shape[1]
+    return np.ascontiguousarray(samples.reshape(len(samples), -1), np.float32)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from speakerid.audio.mixdown import Mixdown
+from speakerid.audio.mixdown import LiveMixdown, Mixdown
 
 ADA, BOB = np.random.default_rng(0).normal(0, 0.1, (2, 4000)).astype(np.float32)
 SILENCE = np.zeros_like(ADA)
@@ -31,4 +31,23 @@ def test_polarity_holds_until_a_block_contradicts_it():
     mixdown = Mixdown()
     mixdown.push(frames(ADA, -ADA))
     np.testing.assert_array_equal(mixdown.push(frames(SILENCE, -BOB)), BOB / 2)
-    np.testing.assert_array_equal(mixdown.push(frames(ADA, ADA)), ADA)
+    long = np.tile(ADA, 33)
+    np.testing.assert_array_equal(mixdown.push(frames(long, long)), long)
+
+
+def test_a_moment_of_opposition_does_not_turn_a_channel():
+    mixdown = Mixdown()
+    mixdown.push(frames(ADA, ADA))
+    assert not mixdown.push(frames(BOB, -BOB)[:400]).any()
+
+
+@pytest.mark.parametrize("size", [1, 333, 9000])
+def test_live_sound_is_mixed_alike_in_chunks_of_any_size(size):
+    def mixed(chunks):
+        mixdown = LiveMixdown(700)
+        return np.concatenate([*map(mixdown.push, chunks), mixdown.push(frames(BOB)), mixdown.finish()])
+
+    sound = np.concatenate([frames(ADA, ADA), frames(9 * BOB, -9 * BOB)])
+    result = mixed(sound[start : start + size] for start in range(0, len(sound), size))
+    np.testing.assert_array_equal(result, mixed([sound]))
+    np.testing.assert_array_equal(result[4200:], np.concatenate([9 * BOB[200:], BOB]))

@@ -1,4 +1,5 @@
 import ctypes.util
+import importlib.util
 import json
 import os
 import signal
@@ -36,6 +37,8 @@ def piped(spawn, sample_store, tmp_path):
 @pytest.fixture
 def alsa(tmp_path):
     """Makes an environment whose only ALSA device plays some 16 kHz samples into real PortAudio, or which has none."""
+    if not importlib.util.find_spec("sounddevice"):
+        pytest.skip("needs sounddevice")
     if sys.platform != "linux" or not ctypes.util.find_library("portaudio"):
         pytest.skip("needs PortAudio on ALSA: install libportaudio2")
 
@@ -74,6 +77,11 @@ def test_one_channel_of_two(piped, pcm):
     assert [line.split()[-1] for line in output.split("\n\n")[0].splitlines()] == ["john"]
 
 
+def test_channels_in_opposite_phase(piped, pcm):
+    output, _, _ = piped(np.stack([pcm, -pcm], axis=1).tobytes(), "--channels", 2, "--json")
+    assert [event["speaker"] for event in events(output, "turn")] == ORDER
+
+
 def test_a_file_is_not_taken_for_raw_samples(piped, samples):
     _, errors, code = piped((samples / "conversation.flac").read_bytes())
     assert code == 1
@@ -101,6 +109,17 @@ def test_without_the_extra(invoke, sample_store, monkeypatch):
     result = invoke("listen", "--db", sample_store)
     assert result.exit_code == 1
     assert 'pip install ".[mic]"' in result.stderr
+
+
+def test_a_sound_system_that_does_not_start(invoke, tmp_path, monkeypatch):
+    (tmp_path / "sounddevice.py").write_text(
+        "class PortAudioError(Exception): ...\nraise PortAudioError('no host', -1)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
+    result = invoke("listen", "--devices")
+    assert result.exit_code == 1
+    assert "the sound system cannot be started (no host)" in result.stderr
 
 
 def test_listens_to_a_microphone(spawn, alsa, sample_store, pcm):

@@ -78,6 +78,7 @@ def test_integers_channels_and_scale_change_nothing(recognizer, samples):
     expected = turns_of(recognizer, pcm)
     assert streamed(recognizer, [pcm]) == expected
     assert streamed(recognizer, [np.stack([pcm, pcm], axis=1)]) == expected
+    assert streamed(recognizer, np.array_split(np.stack([pcm, -pcm], axis=1), 777)) == expected
     assert names(streamed(recognizer, [pcm.astype(float)])) == names(expected)
 
 
