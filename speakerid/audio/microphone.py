@@ -101,4 +101,12 @@ def _sounddevice() -> Any:
         raise AudioError(
             "the microphone needs the PortAudio library; install it (on Debian and Ubuntu, libportaudio2)"
         ) from None
+    except Exception as error:
+        # Importing starts PortAudio. The error's class cannot be named, as it belongs to the module that failed.
+        if type(error).__name__ != "PortAudioError":
+            raise
+        raise AudioError(
+            f"the sound system cannot be started ({error.args[0]}); see that it is running, "
+            "or record with another program and give the file"
+        ) from None
     return sounddevice
