@@ -34,9 +34,9 @@ def synthetic_room(random: np.random.Generator) -> Floats:
 
 def reverberate(samples: Floats, room: Floats) -> Floats:
     """Convolve with an impulse response, keeping the length and the power."""
-    size = _fft_size(len(samples) + len(room))
-    wet = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(room, size))
-    return _matched(wet[: len(samples)], samples)
+    from scipy.signal import fftconvolve  # Slow to import, and `identify` loads this module.
+
+    return _matched(fftconvolve(samples, room)[: len(samples)], samples)
 
 
 def telephone(samples: Floats) -> Floats:

@@ -26,8 +26,10 @@ def test_pink_noise_falls_three_decibels_an_octave():
 
 def test_reverberation_is_convolution_at_the_same_power():
     room = synthetic_room(RANDOM(1))
-    expected = signal.fftconvolve(WHITE, room)[: len(WHITE)]
-    np.testing.assert_allclose(reverberate(WHITE, room), expected * WHITE.std() / expected.std(), atol=1e-3)
+    expected = signal.lfilter(room, 1, WHITE[:20_000])
+    np.testing.assert_allclose(
+        reverberate(WHITE[:20_000], room), expected * WHITE[:20_000].std() / expected.std(), atol=1e-3
+    )
 
 
 def test_the_telephone_keeps_its_band_alone():
