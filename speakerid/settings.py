@@ -17,7 +17,7 @@ BUNDLED = "bundled"
 UNKNOWN = "unknown"
 """What output calls a voice that has no name, so no speaker may be called that."""
 
-MIN_SPEECH_SECONDS = 0.3
+MIN_SPEECH_SECONDS = 0.1
 """Less speech than this is not judged."""
 ENOUGH_SPEECH_SECONDS = 15.0
 """Enrollments shorter than this work, with more errors."""

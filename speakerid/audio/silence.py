@@ -21,6 +21,19 @@ LOUD_FRAMES = 12
 UNVOICED_CROSSING_RATE = 0.25
 """Crossings a sample of a 2 kHz tone. Vowels lie well below; "s", "f" and "sh" above."""
 CONSONANT_FRAMES = 10
+FLOOR_REACH_FRAMES = 40
+"""The noise floor is measured this close to the voice, so that a long lead-in does not move it."""
+QUIET_FRAMES = 40
+"""The quietest hiss is looked for among so few, as a pause may be short beside music that is louder than the voice."""
+SOUND_REACH_FRAMES = 12
+NEAR_FRAMES = 30
+"""The nearest talker's level is that which this many frames reach: more than a cough or a shouted word lasts."""
+BLARING_DB = 10.0
+"""What is this far above that level, and in part no voice, is no voice at all."""
+BANG_DB = 20.0
+"""Above that level. So loud a frame would outweigh all the others, whatever it holds."""
+FAR_DB, FAR_FRAMES = 10.0, 40
+"""So many frames of speech in a row, all this far under that level, are somebody in the background."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +51,61 @@ class Activity:
 
 def find_speech(samples: Floats) -> Activity:
     """Mark the speech in [samples] at 16 kHz. Loudness, DC offset and zero padding do not move the thresholds."""
+    return mark_speech(*measure_frames(samples))
+
+
+def measure_frames(samples: Floats) -> tuple[Floats, Floats]:
+    """[samples] at 16 kHz to [frames] of energy in decibels, and [frames] of zero crossings a sample."""
     hops = _hops(samples)
-    if not len(hops):
-        return Activity(np.empty(0), np.empty(0), np.empty(0, bool), -np.inf, np.inf)
     hops = hops - hops @ np.full((HOP_SAMPLES, 1), 1 / HOP_SAMPLES, np.float32)
-    energy_db, crossing_rate = short_time_energy_db(hops), zero_crossing_rate(hops)
-    floor_db, threshold_db = _thresholds_db(energy_db)
+    return short_time_energy_db(hops), zero_crossing_rate(hops)
+
+
+def mark_speech(energy_db: Floats, crossing_rate: Floats, is_voice: Bools | None = None) -> Activity:
+    """Threshold `measure_frames`. With [frames] of `is_voice`, other sounds are neither kept nor set the threshold."""
+    flat_db = np.inf if is_voice is None else -np.inf  # Flat energy is hiss or hum, unless it is known to be a vowel.
+    if is_voice is None:
+        is_voice = np.ones(len(energy_db), bool)
+    if not is_voice.any():
+        return Activity(energy_db, crossing_rate, is_voice, float(energy_db.min(initial=0)), np.inf)
+    levels = np.sort(energy_db[is_voice])
+    blaring = energy_db > _near_db(levels) + BLARING_DB
+    if blaring.any():  # The detector is a few frames late at either end of a beep.
+        is_voice = is_voice & ~widened(runs_with(blaring, blaring & ~is_voice), 2)
+        levels = np.sort(energy_db[is_voice]) if is_voice.any() else levels
+    levels = _audible(levels, levels[-1])
+    loud_db = float(levels[-1 - min(len(levels) // 20, LOUD_FRAMES)])
+    around = _audible(np.sort(energy_db[widened(is_voice, FLOOR_REACH_FRAMES)]), levels[-1])
+    floor_db = float(min(around[len(around) // 10], levels[len(levels) // 10]))
+    threshold_db = max(floor_db + THRESHOLD_SHARE * (loud_db - floor_db), loud_db - SPEECH_RANGE_DB)
+    if loud_db - floor_db < STEADY_DB:
+        threshold_db = flat_db
     unvoiced = (crossing_rate > UNVOICED_CROSSING_RATE) & (energy_db > floor_db + STEADY_DB)
-    is_speech = _with_consonants(energy_db > threshold_db, unvoiced)
-    return Activity(energy_db, crossing_rate, _widened(is_speech), floor_db, threshold_db)
+    loud = (energy_db > threshold_db) & is_voice
+    is_speech = widened(runs_with(loud | unvoiced & is_voice, loud) & widened(loud, CONSONANT_FRAMES), 1)
+    return Activity(energy_db, crossing_rate, is_speech, floor_db, threshold_db)
+
+
+def find_sound(energy_db: Floats) -> Bools:
+    """[frames]: whether each lies near anything that rises out of the quietest hiss or hum."""
+    if len(energy_db) <= 2 * SOUND_REACH_FRAMES:  # One vowel can fill so few, and be as steady as hum.
+        return np.ones(len(energy_db), bool)
+    levels = np.sort(energy_db)
+    levels = _audible(levels, levels[-1])
+    return widened(energy_db > levels[min(len(levels) // 10, QUIET_FRAMES)] + STEADY_DB, SOUND_REACH_FRAMES)
+
+
+def near_speech(activity: Activity) -> Bools:
+    """[frames]: the speech, less bangs far above the nearest talker and long stretches far under them."""
+    levels = np.sort(activity.energy_db[activity.is_speech])
+    if len(levels) <= FAR_FRAMES:
+        return activity.is_speech
+    near_db = _near_db(levels)
+    is_speech = activity.is_speech & ~widened(activity.energy_db > near_db + BANG_DB, 1)
+    is_near = is_speech & (activity.energy_db > near_db - FAR_DB)
+    gaps = is_near.cumsum()
+    is_far = np.bincount(gaps, is_speech)[gaps] > FAR_FRAMES
+    return is_speech & (~is_far | widened(is_near, CONSONANT_FRAMES // 2))
 
 
 def remove_silence(samples: Floats) -> Floats:
@@ -65,34 +124,25 @@ def zero_crossing_rate(frames: Floats) -> Floats:
     return (negative[:, 1:] != negative[:, :-1]).sum(axis=1, dtype=np.int16) / (frames.shape[1] - 1)
 
 
+def widened(marked: Bools, frames: int) -> Bools:
+    """[frames], one or more: whether each is within `frames` of one that is marked."""
+    return np.correlate(marked, np.ones(2 * frames + 1, bool), "full")[frames:-frames]
+
+
+def runs_with(marked: Bools, seeds: Bools) -> Bools:
+    """The unbroken runs of `marked` that hold one of `seeds`, which are marked too."""
+    runs = (~marked).cumsum()
+    return marked & (np.bincount(runs, seeds)[runs] > 0)
+
+
 def _hops(samples: Floats) -> Floats:
     count = max(0, (len(samples) - FRAME_SAMPLES) // HOP_SAMPLES + 1)
     return samples[MARGIN_SAMPLES : MARGIN_SAMPLES + count * HOP_SAMPLES].reshape(count, HOP_SAMPLES)
 
 
-def _thresholds_db(energy_db: Floats) -> tuple[float, float]:
-    """The noise floor, and the energy above which a frame is speech."""
-    levels = np.sort(energy_db)
-    levels = levels[levels.searchsorted(levels[-1] - DIGITAL_SILENCE_DB) :]
-    floor, loud = float(levels[len(levels) // 10]), float(levels[-1 - min(len(levels) // 20, LOUD_FRAMES)])
-    if loud - floor < STEADY_DB:
-        return floor, np.inf
-    return floor, max(floor + THRESHOLD_SHARE * (loud - floor), loud - SPEECH_RANGE_DB)
+def _near_db(sorted_db: Floats) -> float:
+    return float(sorted_db[-1 - min(len(sorted_db) // 4, NEAR_FRAMES)])
 
 
-def _with_consonants(loud: Bools, unvoiced: Bools) -> Bools:
-    """`loud`, and the unvoiced frames that reach it without a gap."""
-    kept = loud
-    for _ in range(CONSONANT_FRAMES):
-        joining = _widened(kept) & unvoiced & ~kept
-        if not joining.any():
-            break
-        kept = kept | joining
-    return kept
-
-
-def _widened(marked: Bools) -> Bools:
-    wider = marked.copy()
-    wider[1:] |= marked[:-1]
-    wider[:-1] |= marked[1:]
-    return wider
+def _audible(sorted_db: Floats, loudest_db: float) -> Floats:
+    return sorted_db[sorted_db.searchsorted(loudest_db - DIGITAL_SILENCE_DB) :]

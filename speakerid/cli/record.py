@@ -67,7 +67,6 @@ def _record(feed: Feed, seconds: float, speech_seconds: float) -> Floats:
     import numpy as np
 
     from speakerid.audio.resample import Resampler
-    from speakerid.features.detector import is_speech
     from speakerid.timeline.buffer import Buffer
 
     resampler, buffer, blocks, left = Resampler(feed.sample_rate), Buffer(), [], round(seconds * feed.sample_rate)
@@ -77,8 +76,7 @@ def _record(feed: Feed, seconds: float, speech_seconds: float) -> Floats:
             left -= len(chunk)
             blocks.append(resampler.push(chunk))
             buffer.append(blocks[-1])
-            voiced = (window for window in buffer.cut() if window and is_speech(buffer.speech(window)))
-            speech_seconds += sum(map(len, voiced)) * FRAME_SECONDS
+            speech_seconds += sum(len(window) for window in buffer.cut() if window) * FRAME_SECONDS
             buffer.forget(buffer.position)
             _show(meter(float(np.abs(chunk).max()), speech_seconds, left / feed.sample_rate))
     finally:

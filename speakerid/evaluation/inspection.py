@@ -8,22 +8,15 @@ import numpy as np
 
 from speakerid._support.arrays import Floats
 from speakerid.audio.decode import probe, read_blocks
-from speakerid.audio.degrade import TELEPHONE_HZ
 from speakerid.audio.pieces import pieces
-from speakerid.audio.silence import find_speech
 from speakerid.enrollment.reservoir import seconds_of
-from speakerid.features.spectra import BIN_HERTZ, FFT_SAMPLES, frames, power_spectra
-from speakerid.features.speech import Speech
+from speakerid.features.speech import Speech, detect_speech
 from speakerid.features.windows import speech_windows
 from speakerid.settings import ENOUGH_SPEECH_SECONDS, SAMPLE_RATE
 from speakerid.sources import Clip, describe
 
-BANDWIDTH_DROP_DB = 35.0
-TONE_DROP_DB = 70.0
-"""Under the peak. Between pure tones the spectrum holds only rounding, which is no level to measure from."""
 CLIPPED_SHARE = 0.001
 NOISY_SNR_DB = 15.0
-_WINDOW = np.blackman(FFT_SAMPLES).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -34,7 +27,7 @@ class Inspection:
     sample_rate: int
     channels: int
     bandwidth_hz: int
-    """Where the average spectrum ends, 35 dB under its median in the telephone band. At most 8000."""
+    """Where the spectrum of most of the speech ends. At most 8000, and 0 without speech."""
     telephone: bool
     """Whether most of the speech is compared in the telephone band."""
     clipped_share: float
@@ -46,7 +39,8 @@ class Inspection:
 
 @dataclass
 class _Totals:
-    spectrum: Floats = field(default_factory=lambda: np.zeros(len(BIN_HERTZ)))
+    bandwidths_hz: list[float] = field(default_factory=list)
+    """Each window's."""
     speech_seconds: float = 0.0
     telephone_seconds: float = 0.0
     speech_power: float = 0.0
@@ -58,10 +52,9 @@ class _Totals:
         return self.telephone_seconds > self.speech_seconds / 2
 
     def add(self, piece: Floats, windows: list[Speech]) -> None:
-        framed = frames(piece - piece.mean(), length=FFT_SAMPLES, hop=FFT_SAMPLES)
-        self.spectrum += power_spectra(framed * _WINDOW).sum(axis=0)
         if windows:
-            activity, kept = find_speech(piece), np.concatenate([window.frames for window in windows])
+            activity, kept = detect_speech(piece)[0], np.concatenate([window.frames for window in windows])
+            self.bandwidths_hz += [window.bandwidth_hz for window in windows]
             self.speech_seconds += seconds_of(windows)
             self.telephone_seconds += seconds_of(window for window in windows if window.narrowband)
             self.speech_power += float(np.sum(10 ** (activity.energy_db[kept] / 10)))
@@ -103,20 +96,13 @@ def inspect(
         seconds=round(info.seconds, 2),
         sample_rate=info.sample_rate,
         channels=info.channels,
-        bandwidth_hz=min(_bandwidth_hz(totals.spectrum), info.sample_rate // 2),
+        bandwidth_hz=min(round(int(np.median(totals.bandwidths_hz or 0)), -2), info.sample_rate // 2),
         telephone=totals.telephone,
         clipped_share=round(info.clipped_share, 6),
         snr_db=snr_db,
         speech_seconds=round(totals.speech_seconds, 2),
         remarks=_remarks(totals, info.clipped_share, snr_db),
     )
-
-
-def _bandwidth_hz(spectrum: Floats) -> int:
-    level = np.median(spectrum[slice(*BIN_HERTZ.searchsorted(TELEPHONE_HZ))])
-    least = max(level / 10 ** (BANDWIDTH_DROP_DB / 10), spectrum.max() / 10 ** (TONE_DROP_DB / 10))
-    present = BIN_HERTZ[spectrum > least]
-    return round(float(present.max(initial=0)) / 100) * 100
 
 
 def _snr_db(totals: _Totals) -> float | None:

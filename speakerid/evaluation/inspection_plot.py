@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from speakerid._support.arrays import Floats
 from speakerid._support.plotting import COLOURS, literal, new_figure
-from speakerid.audio.silence import MARGIN_SAMPLES, find_speech
+from speakerid.audio.silence import MARGIN_SAMPLES
 from speakerid.errors import AudioError
 from speakerid.features.mfcc import cepstra, log_mel, mel_power
-from speakerid.features.speech import Speech
+from speakerid.features.speech import Speech, detect_speech
 from speakerid.settings import FRAME_SECONDS, SAMPLE_RATE
 
 SHOWN_CEPSTRA = 20
@@ -21,7 +21,7 @@ SHOWN_RANGE_DB = 80
 
 def draw(name: str, samples: Floats, start_seconds: float, windows: Sequence[Speech]) -> Figure:
     """For [samples] at 16 kHz that begin `start_seconds` into a recording, and the speech that was kept of them."""
-    activity = find_speech(samples)
+    activity = detect_speech(samples)[0]
     if len(activity.is_speech) < 2:
         raise AudioError(f"{name}: too short to draw; give a recording of a tenth of a second or more")
     edges = start_seconds + MARGIN_SAMPLES / SAMPLE_RATE + np.arange(len(activity.is_speech) + 1) * FRAME_SECONDS

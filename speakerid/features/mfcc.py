@@ -1,4 +1,4 @@
-"""Mel-frequency cepstral coefficients, a stage at a time: mel power, its logarithm, cepstra and deltas."""
+"""Mel-frequency cepstral coefficients, a step at a time: mel power, its logarithm, cepstra and deltas."""
 
 from functools import cache
 
@@ -49,6 +49,11 @@ def with_deltas(rows: Floats) -> Floats:
     """Each row, then its slope from the row before to the row after. The ends are repeated."""
     padded = np.concatenate([rows[:1], rows, rows[-1:]])
     return np.concatenate([rows, (padded[2:] - padded[:-2]) * 0.5], axis=1)
+
+
+def bands_between(low_hz: float, high_hz: float) -> slice:
+    """The mel bands whose centres lie in a range."""
+    return slice(*BAND_HERTZ.searchsorted([low_hz, high_hz]).tolist())
 
 
 def feature_names(count: int = CEPSTRA) -> list[str]:

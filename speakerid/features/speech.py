@@ -1,29 +1,23 @@
 """A stretch of speech with its silence removed: what every classifier is given."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from speakerid._support.arrays import Floats, Ints
 from speakerid.audio.degrade import TELEPHONE_HZ
-from speakerid.audio.silence import find_speech
-from speakerid.features.mfcc import BAND_HERTZ, CEPSTRA, cepstra, log_mel, mel_power, with_deltas
+from speakerid.audio.silence import Activity, find_sound, mark_speech, measure_frames, near_speech
+from speakerid.features.bandwidth import FULL_HZ, NARROWBAND_HZ, bandwidth_hz, with_treble
+from speakerid.features.detector import find_voice
+from speakerid.features.mfcc import BANDS, CEPSTRA, bands_between, cepstra, log_mel, mel_power, with_deltas
 from speakerid.settings import FRAME_SECONDS
 
 WINDOW_FRAMES = 250
 """Speech is judged in windows of at most 5 s, so that a long recording costs no more memory than a short one."""
 MEAN_SHARE = 0.5
 """How much of the cepstral mean is removed. The mean holds the microphone, but the voice as well."""
-NARROWBAND_DROP = 10 ** (-30 / 10)
-
-
-def _bands_between(low_hz: float, high_hz: float) -> slice:
-    return slice(*BAND_HERTZ.searchsorted([low_hz, high_hz]).tolist())
-
-
-TELEPHONE_BANDS = _bands_between(TELEPHONE_HZ[0] - 20, TELEPHONE_HZ[1] + 50)
+TELEPHONE_BANDS = bands_between(TELEPHONE_HZ[0] - 20, TELEPHONE_HZ[1] + 50)
 TELEPHONE_CEPSTRA = 32
-_UNDER_EDGE, _OVER_EDGE = _bands_between(2000, 3400), _bands_between(4400, 7000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,37 +27,54 @@ class Speech:
     frames: Ints
     """The numbers of the frames that are speech; frame i starts at sample 320 i."""
     power: Floats
-    """[frames, 64], their mel power."""
+    """[frames, 64], their mel power. Unless it is narrowband, bands above `bandwidth_hz` are filled in."""
     narrowband: bool
     """Whether the sound ends near 4 kHz, as a telephone call does, whatever the file's sample rate."""
     memo: dict[object, Floats] = field(default_factory=dict, repr=False)
-    """Costly results that more than one stage needs."""
+    """Costly results that more than one step needs."""
+    bandwidth_hz: float = FULL_HZ
+    """Where the spectrum of `samples` ends."""
+
+    @classmethod
+    def from_power(cls, samples: Floats, frames: Ints, power: Floats) -> "Speech":
+        """With its bandwidth measured from [frames, 64] of mel power, and any missing treble filled in."""
+        edge_hz = bandwidth_hz(power)
+        if NARROWBAND_HZ < edge_hz < FULL_HZ:
+            power = with_treble(power, edge_hz)
+        return cls(samples, frames, power, edge_hz <= NARROWBAND_HZ, bandwidth_hz=edge_hz)
 
     @property
     def seconds(self) -> float:
         return len(self.frames) * FRAME_SECONDS
 
     def __getitem__(self, stretch: slice) -> "Speech":
-        return Speech(self.samples, self.frames[stretch], self.power[stretch], self.narrowband)
+        return replace(self, frames=self.frames[stretch], power=self.power[stretch], memo={})
 
     def windows(self) -> list["Speech"]:
-        """The fewest equal stretches of at most 5 s."""
+        """The fewest equal stretches of at most 5 s, each with its own bandwidth."""
         total = len(self.frames)
         count = -(-total // WINDOW_FRAMES)
-        return [self[total * index // count : total * (index + 1) // count] for index in range(count)]
+        parts = [self[total * index // count : total * (index + 1) // count] for index in range(count)]
+        if count == 1 or self.bandwidth_hz < FULL_HZ:  # What the whole lacks, no part has.
+            return parts
+        return [Speech.from_power(part.samples, part.frames, part.power) for part in parts]
+
+
+def detect_speech(samples: Floats) -> tuple[Activity, Floats]:
+    """Where anyone speaks in [samples] at 16 kHz, and [frames, 64] of mel power, which is zero in long silences."""
+    energy_db, crossing_rate = measure_frames(samples)
+    power, is_voice = np.zeros((len(energy_db), BANDS), np.float32), np.zeros(len(energy_db), bool)
+    if len(at := find_sound(energy_db).nonzero()[0]):
+        power[at] = sounding = mel_power(samples, at=at)
+        is_voice[at] = find_voice(sounding)
+    return mark_speech(energy_db, crossing_rate, is_voice), power
 
 
 def extract_speech(samples: Floats) -> Speech:
-    """Remove the silence from [samples] at 16 kHz and take the spectra of what is left."""
-    frames = find_speech(samples).is_speech.nonzero()[0]
-    power = mel_power(samples, at=frames)
-    return Speech(samples, frames, power, is_narrowband(power))
-
-
-def is_narrowband(power: Floats) -> bool:
-    """Whether [frames, 64] of mel power falls off a cliff above the telephone band."""
-    spectrum = np.ones(len(power), np.float32) @ power
-    return bool(spectrum[_OVER_EDGE].sum() < NARROWBAND_DROP * spectrum[_UNDER_EDGE].sum())
+    """The speech in [samples] at 16 kHz, without silence, other sounds and talk in the background."""
+    activity, power = detect_speech(samples)
+    frames = near_speech(activity).nonzero()[0]
+    return Speech.from_power(samples, frames, power[frames])
 
 
 def cepstral_features(power: Floats, *, narrowband: bool) -> Floats:

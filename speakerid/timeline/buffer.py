@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from speakerid._support.arrays import Floats, Ints
-from speakerid.audio.silence import Activity, find_speech
-from speakerid.features.mfcc import mel_power
-from speakerid.features.speech import Speech, is_narrowband
+from speakerid.features.speech import Speech, detect_speech
 from speakerid.settings import FRAME_SAMPLES, HOP_SAMPLES
 
 SHORTEST_FRAMES = 45
@@ -65,26 +63,23 @@ class Buffer:
     def cut(self) -> Iterator[Stretch | None]:
         """Move on while there is enough sound to choose a cut. Yields each window, and None for each silence."""
         while self.length_samples >= _samples_in(self.position + LONGEST_FRAMES):
-            activity, before = self._activity()
-            frames = activity.is_speech[before:].nonzero()[0]
-            if not len(frames) or frames[0] > LEADING_SILENCE_FRAMES:
-                self.position += int(frames[0]) if len(frames) else LONGEST_FRAMES - LEADING_SILENCE_FRAMES
+            speech, energy_db = self._ahead()
+            if not speech or speech.start - self.position > LEADING_SILENCE_FRAMES:
+                self.position = speech.start if speech else self.position + LONGEST_FRAMES - LEADING_SILENCE_FRAMES
                 yield None
                 continue
-            length = _quietest(activity, before)
-            window = self._stretch(self.position + frames[frames < length])
+            length = _quietest(energy_db)
+            window = speech[: speech.frames.searchsorted(self.position + length)]
             self.position += length
             yield window
 
     def rest(self) -> Stretch | None:
         """The speech after the last cut, if there is any."""
-        activity, before = self._activity()
-        frames = activity.is_speech[before:].nonzero()[0]
-        return self._stretch(self.position + frames) if len(frames) else None
+        return self._ahead()[0] or None
 
     def speech(self, stretch: Stretch) -> Speech:
         samples = self._samples(stretch.start, stretch.end)
-        return Speech(samples, stretch.frames - stretch.start, stretch.power, is_narrowband(stretch.power))
+        return Speech.from_power(samples, stretch.frames - stretch.start, stretch.power)
 
     def forget(self, before: int) -> None:
         """Drop the sound before a frame, as far as cutting can do without it."""
@@ -92,13 +87,13 @@ class Buffer:
         self._blocks[0] = self._held()[(first - self._first) * HOP_SAMPLES :]
         self._first = first
 
-    def _activity(self) -> tuple[Activity, int]:
-        """Of the frames around the position, and how many of them lie before it."""
+    def _ahead(self) -> tuple[Stretch, Floats]:
+        """The speech in the frames from the position on, and the energy of them all, no lower than the noise floor."""
         before = min(self.position, CONTEXT_FRAMES)
-        return find_speech(self._samples(self.position - before, self.position + LONGEST_FRAMES)), before
-
-    def _stretch(self, frames: Ints) -> Stretch:
-        return Stretch(frames, mel_power(self._held(), at=frames - self._first))
+        activity, power = detect_speech(self._samples(self.position - before, self.position + LONGEST_FRAMES))
+        frames = activity.is_speech[before:].nonzero()[0]
+        speech = Stretch(self.position + frames, power[before + frames])
+        return speech, np.maximum(activity.energy_db[before:], activity.floor_db)
 
     def _samples(self, start: int, end: int) -> Floats:
         return self._held()[(start - self._first) * HOP_SAMPLES : _samples_in(end - self._first)]
@@ -113,8 +108,6 @@ def _samples_in(frames: int) -> int:
     return (frames - 1) * HOP_SAMPLES + FRAME_SAMPLES
 
 
-def _quietest(activity: Activity, before: int) -> int:
+def _quietest(energy_db: Floats) -> int:
     """The length of the window that ends in the deepest lull."""
-    reach = len(_LULL) // 2
-    energy_db = np.maximum(activity.energy_db[before + SHORTEST_FRAMES - reach :], activity.floor_db)
-    return SHORTEST_FRAMES + int(np.convolve(energy_db, _LULL, "valid").argmin())
+    return SHORTEST_FRAMES + int(np.convolve(energy_db[SHORTEST_FRAMES - len(_LULL) // 2 :], _LULL, "valid").argmin())

@@ -8,13 +8,12 @@ from speakerid._support.arrays import Floats
 from speakerid.decision.bayes import posterior_probabilities, prior_probabilities
 from speakerid.decision.gallery import Gallery
 from speakerid.decision.policy import Policy
-from speakerid.features.detector import is_speech
 from speakerid.features.speech import Speech
 from speakerid.settings import DEFAULT_THRESHOLD, MIN_SPEECH_SECONDS
 from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS, Turn
 
 PRIOR_TURNS = 10.0
-"""The policy's priors weigh as much as this many turns that were heard."""
+"""The policy's priors weigh as much as this many turns of the recording."""
 NO_DOUBT = 0.9
 """If an average short window is this sure, longer ones are not scored."""
 MARGIN_SECONDS = 0.25
@@ -33,13 +32,13 @@ class Namer:
         """[speakers + 1], the last for a stranger. That one is fixed, or each miss would lead to more."""
         return np.append((1 - self._stranger) * self._turns / self._turns.sum(), self._stranger)
 
-    def hear(self, speech: Speech, short_ratios: Floats) -> Floats | None:
-        """[speakers + 1] of probabilities; None if this is not a voice. `short_ratios` are its short windows' mean."""
+    def weigh(self, speech: Speech, short_ratios: Floats) -> Floats | None:
+        """[speakers + 1] of probabilities; None for too little speech. `short_ratios` are its short windows' mean."""
         if speech.seconds < MIN_SPEECH_SECONDS:
             return None
         probabilities = posterior_probabilities(short_ratios, self.priors())
         if probabilities.max() < NO_DOUBT:
-            evidence = self._gallery.weigh(filter(is_speech, speech.windows()))
+            evidence = self._gallery.weigh(speech.windows())
             if evidence is None:
                 return None
             probabilities = posterior_probabilities(evidence.ratios, self.priors())

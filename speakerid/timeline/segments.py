@@ -8,7 +8,6 @@ import numpy as np
 
 from speakerid._support.arrays import Floats
 from speakerid.decision.gallery import Gallery
-from speakerid.features.detector import is_speech
 from speakerid.settings import FRAME_SECONDS, MIN_SPEECH_SECONDS
 from speakerid.timeline.boundary import best_change
 from speakerid.timeline.buffer import Buffer, Stretch
@@ -20,11 +19,8 @@ CHANGE_NATS = 1.0
 FULL_PAUSE_FRAMES = 25
 SURE_NATS = 8.0
 """No one window counts for more than this against a speaker."""
-VOICE_NATS = 5.0
-"""What the voice check's verdict on one window is worth."""
-NO_VOICE_ODDS = 0.1
 LAG_WINDOWS = 3
-"""A window's state is final once this many more have been heard."""
+"""A window's state is final once this many more have been scored."""
 PART_WINDOWS = 10
 """A long turn is named in parts, so that it takes no more memory than a short one."""
 
@@ -36,16 +32,15 @@ class Segment(NamedTuple):
 
 
 class Segmenter:
-    """Yields the speech on a buffer as segments of one voice. Its states: each speaker, a stranger, and no voice."""
+    """Yields the speech on a buffer as segments of one voice. Its states: each speaker, and a stranger."""
 
     def __init__(self, buffer: Buffer, gallery: Gallery, priors: Callable[[], Floats]) -> None:
         self._buffer, self._gallery, self._priors = buffer, gallery, priors
-        self._no_voice = len(gallery.names) + 1
-        self._viterbi = Viterbi(self._no_voice + 1)
+        self._viterbi = Viterbi(len(gallery.names) + 1)
         self._open: deque[Segment] = deque()
         self._run: list[Segment] = []
         """Settled windows, all in `_state`."""
-        self._state = self._no_voice
+        self._state = 0
         self._last_end = 0
 
     @property
@@ -54,7 +49,7 @@ class Segmenter:
         held = self._run or self._open
         return held[0].speech.start if held else self._buffer.position
 
-    def hear(self, speech: Stretch | None) -> Iterator[Segment]:
+    def push(self, speech: Stretch | None) -> Iterator[Segment]:
         """Take what the buffer has just cut."""
         speech = _if_enough(speech)
         quiet_until = speech.start if speech else self._buffer.position
@@ -74,28 +69,24 @@ class Segmenter:
         yield from self._release(len(self._run))
 
     def guess(self) -> Floats | None:
-        """[speakers + 1] of probabilities for the sound at the buffer's end; None unless that is a voice."""
+        """[speakers + 1] of probabilities for the sound at the buffer's end; None in a pause."""
         rest = _if_enough(self._buffer.rest())
         if rest is None:
             return None
-        totals = self._viterbi.preview(self._score(rest)[1], self._entry(rest))
-        return None if totals.argmax() == self._no_voice else np.exp(totals[:-1]) / np.exp(totals[:-1]).sum()
+        odds = np.exp(self._viterbi.preview(self._score(rest)[1], self._entry(rest)))
+        return odds / odds.sum()
 
     def _score(self, window: Stretch) -> tuple[Floats, Floats]:
         """[speakers] of log-likelihood ratios, and [states] of what the window says for each."""
         speech = self._buffer.speech(window)
-        ratios: Floats = np.zeros(len(self._gallery.names))
-        is_voice = is_speech(speech)
-        if is_voice:
-            ratios = self._gallery.calibration.ratios(self._gallery.scores(speech), speech.seconds)
+        ratios = self._gallery.calibration.ratios(self._gallery.scores(speech), speech.seconds)
         voices = np.append(ratios, 0)
-        voices = (voices - voices[self._priors() > 0].max()).clip(-SURE_NATS, 0)
-        return ratios, np.append(voices, -VOICE_NATS if is_voice else VOICE_NATS)
+        return ratios, (voices - voices[self._priors() > 0].max()).clip(-SURE_NATS, 0)
 
     def _entry(self, window: Stretch) -> Floats:
         pause = min((window.start - self._last_end) / FULL_PAUSE_FRAMES, 1)
         with np.errstate(divide="ignore"):
-            odds = np.log(np.append(self._priors(), NO_VOICE_ODDS))
+            odds = np.log(self._priors())
         return odds - CHANGE_NATS * (1 - pause)
 
     def _settle(self) -> Iterator[Segment]:
@@ -106,15 +97,13 @@ class Segmenter:
             window = window._replace(speech=opening)
         self._state = state
         self._run.append(window)
-        if state == self._no_voice:
-            del self._run[:-2]
-        elif len(self._run) >= 1.5 * PART_WINDOWS:
+        if len(self._run) >= 1.5 * PART_WINDOWS:
             yield from self._release(PART_WINDOWS)
 
     def _release(self, count: int) -> list[Segment]:
-        """The run's first windows as one segment, unless they are not a voice."""
+        """The run's first windows as one segment."""
         windows, self._run = self._run[:count], self._run[count:]
-        if not windows or self._state == self._no_voice:
+        if not windows:
             return []
         speech = Stretch.joined([window.speech for window in windows])
         frames = np.array([len(window.speech) for window in windows])

@@ -70,7 +70,7 @@ class TurnStream:
         self._require_open()
         self._finished = True
         turns = self._advance(self._resampler.push(self._mixdown.finish())) + self._advance(self._resampler.finish())
-        turns += self._named(self._segmenter.hear(self._buffer.rest()))
+        turns += self._named(self._segmenter.push(self._buffer.rest()))
         turns += self._named(self._segmenter.flush())
         return turns + self._joiner.close(by_seconds=self.seconds)
 
@@ -96,7 +96,7 @@ class TurnStream:
         self._buffer.append(samples)
         turns: list[Turn] = []
         for window in self._buffer.cut():
-            turns += self._named(self._segmenter.hear(window))
+            turns += self._named(self._segmenter.push(window))
             frontier = self._segmenter.frontier
             turns += self._joiner.pass_time(_seconds(frontier))
             self._buffer.forget(frontier)
@@ -104,7 +104,7 @@ class TurnStream:
 
     def _named(self, segments: Iterable[Segment]) -> Iterator[Turn]:
         for stretch, ratios in segments:
-            if (probabilities := self._namer.hear(self._buffer.speech(stretch), ratios)) is not None:
+            if (probabilities := self._namer.weigh(self._buffer.speech(stretch), ratios)) is not None:
                 times = _seconds(stretch.start), _seconds(stretch.end)
                 yield from self._joiner.add(Turn(*times, *self._namer.verdict(probabilities)))
 

@@ -14,7 +14,6 @@ from speakerid.background.model import BAND_PREFIXES, Background
 from speakerid.background.tdnn import TDNN
 from speakerid.background.training.augment import MILD, Augmenter
 from speakerid.background.training.bands import fit_band
-from speakerid.background.training.detector import fit_voice_check, other_sounds
 from speakerid.background.training.material import (
     Folder,
     Surroundings,
@@ -97,12 +96,10 @@ def finish(
     stored = {name: array.astype(np.float16) for name, array in network.to_arrays().items()}
     arrays = {f"network.{name}": array for name, array in stored.items()}
     network = TDNN.from_arrays(stored)
-    mild, harsh = Augmenter(surroundings, random, MILD), Augmenter(surroundings, random)
+    mild = Augmenter(surroundings, random, MILD)
     natural = [voice for voice in voices if voice.speed == 1]
-    others = other_sounds(len(natural), surroundings, random)
     for narrowband in tracked(BAND_PREFIXES, progress, "Fitting the mixtures", len(BAND_PREFIXES)):
         band = fit_band(natural, network, mild, narrowband=narrowband)
-        band |= fit_voice_check(voices, others, network, harsh, narrowband=narrowband)
         arrays |= {BAND_PREFIXES[narrowband] + name: array for name, array in band.items()}
     return Background(arrays | _calibrate(Background(arrays), held_out, surroundings, random))
 
