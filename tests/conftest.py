@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,43 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+# These come with extras, which scripts/test leaves out where they have no wheel.
+OPTIONAL = {"dask", "distributed", "huggingface_hub", "kaldi_native_fbank", "onnx", "onnxruntime", "pyannote"}
+
+
+@contextmanager
+def skipped_without_extras():
+    """Skips on the failed import of an optional package, and on an error that the package made of that."""
+    try:
+        yield
+    except Exception as error:
+        cause = error
+        while cause is not None:
+            name = (cause.name or "").partition(".")[0] if isinstance(cause, ModuleNotFoundError) else None
+            if name in OPTIONAL and name not in sys.modules:
+                pytest.skip(f"needs {name}, which is not installed", allow_module_level=True)
+            cause = cause.__context__
+        raise
+
+
+class Module(pytest.Module):
+    def collect(self):
+        with skipped_without_extras():
+            return super().collect()
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return Module.from_parent(parent, path=module_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    with skipped_without_extras():
+        return (yield)
+
+
+pytest_runtest_setup = pytest_runtest_call
 
 
 @pytest.fixture(scope="session")
