@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from speakerid.cli.left_out import note_left_out
 from speakerid.cli.options import Method, channel_option, db_option, json_option, method_options, pattern_option
-from speakerid.cli.output import complain, counted, note, note_skipped, print_json, print_table, say
+from speakerid.cli.output import complain, counted, note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from speakerid.evaluation import Recalibration
@@ -57,7 +58,7 @@ def command(
         note(f"Left out {counted(len(result.identical), 'recording')} whose audio is enrolled.")
     for warning in result.warnings:
         note(f"Warning: {warning}.")
-    note_skipped(listed.skipped)
+    note_left_out(listed)
     for fault in result.bad_files:
         complain(f"{fault} (left out)")
     if result.bad_files:

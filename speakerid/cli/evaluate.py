@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from speakerid.cli.left_out import note_left_out
 from speakerid.cli.options import (
     Method,
     channel_option,
@@ -14,7 +15,7 @@ from speakerid.cli.options import (
     pattern_option,
     policy_options,
 )
-from speakerid.cli.output import complain, note, note_skipped, print_json, print_table, say
+from speakerid.cli.output import complain, note, print_json, print_table, say
 from speakerid.settings import DEFAULT_CLASSIFIER
 
 if TYPE_CHECKING:
@@ -110,7 +111,8 @@ def command(
     for path, write in written.items():  # Before printing, which ends the command if the reader has left.
         write(evaluation, path, force=force)
     _print(evaluation, as_json=as_json)
-    note_skipped(sum(each.skipped for each in corpora))
+    for listed in corpora:
+        note_left_out(listed)
     for path in written:
         note(f"Wrote {path}.")
     for fault in evaluation.bad_files:

@@ -1,7 +1,8 @@
 import click
 
+from speakerid.cli.left_out import note_left_out
 from speakerid.cli.options import force_option, pattern_option
-from speakerid.cli.output import note_skipped, progress_bar, say
+from speakerid.cli.output import progress_bar, say
 from speakerid.settings import STEPS_A_SPEAKER
 
 
@@ -44,7 +45,7 @@ def command(
 
     OutputFile(output, inputs=[corpus], force=force)
     listed = read_corpus(corpus, pattern=pattern)
-    note_skipped(listed.skipped)
+    note_left_out(listed)
     with progress_bar() as progress:
         train_background(
             listed, output, noise=noise, rooms=rooms, steps=steps, seed=seed, force=force, progress=progress

@@ -1,8 +1,10 @@
 """An enrollment from start to finish: check the names, read every file, build the model, then commit it all at once."""
 
+import io
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from sqlite3 import Connection
 from typing import IO
 
@@ -20,10 +22,11 @@ from speakerid.results import Enrollment
 from speakerid.settings import ENOUGH_SPEECH_SECONDS
 from speakerid.sources import Source
 from speakerid.store import cache, speakers
+from speakerid.store.database import Database
 from speakerid.store.speakers import Member
 
 IN_MEMORY_BYTES = 64 << 20
-"""Beyond this, new audio waits for its commit in a temporary file that has no name."""
+"""Beyond this, new audio waits for its commit beside the store, in a file that has no name."""
 PREPARED_SPEAKERS = 300
 """Up to this many speakers, enrolling also builds their joint model, so that the first answer is quick."""
 LISTED_FAULTS = 10
@@ -51,11 +54,11 @@ def enroll(
     voiceprints = Voiceprints({}, configuration.wideband.background, narrowband=False)
     jobs = ((request, *_stored(models, member)) for request, member in zip(requests, known, strict=True))
     read = models.executor.map(_read_speaker, (configuration, voiceprints, decoding), jobs)
-    with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as spool:
+    with _open_spool(database) as spool:
         enrollees, sizes, new = [], [], {}
         for enrollee, flacs, found in tracked(read, models.progress, "Enrolling", len(requests)):
             enrollees.append(enrollee)
-            sizes.append(_set_aside(flacs, spool))
+            sizes.append(_set_aside(flacs, spool, database))
             if flacs:
                 new[enrollee.name] = found
         _refuse_faults(requests, enrollees, skip_bad=skip_bad)
@@ -112,14 +115,19 @@ def _read_speaker(
     return enrollee, flacs, list(impressions(tallies, voiceprints.tally(earlier.windows())))
 
 
-def _set_aside(flacs: Sequence[bytes], spool: IO[bytes]) -> list[int]:
+def _open_spool(database: Database) -> IO[bytes]:
+    """Voices go to no disk but the store's: the system's temporary folder may be shared, or not encrypted."""
+    if database.path is None:
+        return io.BytesIO()
+    return tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=Path(database.path).resolve().parent)
+
+
+def _set_aside(flacs: Sequence[bytes], spool: IO[bytes], database: Database) -> list[int]:
     try:
         sizes = [spool.write(flac) for flac in flacs]
         spool.flush()
     except OSError as error:
-        raise StoreError(
-            f"{tempfile.gettempdir()}: {error.strerror}, so nothing was enrolled; free some space"
-        ) from error
+        raise StoreError(f"{database.label}: {error.strerror}, so nothing was enrolled; free some space") from error
     return sizes
 
 

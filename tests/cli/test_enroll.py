@@ -38,6 +38,14 @@ def test_a_loose_recording_and_an_empty_folder_are_named(invoke):
     assert "not audio" not in notes
 
 
+@pytest.mark.parametrize("command", ["evaluate", "calibrate", "train-background"])
+def test_every_command_that_takes_a_corpus_names_a_loose_recording(invoke, store, command):
+    shutil.move("voices/linda/1.flac", "voices/linda.flac")
+    notes = invoke(command, "voices", env={"SPEAKERID_DB": str(store)}).stderr
+    assert "1 recording with no speaker: 'voices/linda.flac'" in notes
+    assert "not audio" not in notes
+
+
 def test_a_folder_added_to_an_export_is_not_passed_over(invoke, sample_store):
     invoke("export", "out", "--db", sample_store)
     shutil.copytree("voices/linda", "out/ada")

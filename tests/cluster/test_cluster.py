@@ -113,7 +113,8 @@ def test_commands_answer_as_they_do_here(dask, invoke, spawn, samples, store, tm
     monkeypatch.chdir(samples)
     enroll = "enroll", "--corpus", "enroll", "--json", "--db"
     remote = spawn(*enroll, tmp_path / "far.db", "--scheduler", dask.address).communicate()
-    assert remote == (invoke(*enroll, tmp_path / "near.db").stdout, "")
+    near = invoke(*enroll, tmp_path / "near.db")
+    assert remote == (near.stdout, near.stderr.replace("near.db", "far.db"))
     identify = "identify", "./test", "gone.wav", samples / "test/john/1.flac", "--json", "--db"
     remote = spawn(*identify, tmp_path / "far.db", "--scheduler", dask.address).communicate()
     assert remote == (invoke(*identify, store).stdout, "")

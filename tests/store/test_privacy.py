@@ -68,3 +68,12 @@ def test_removing_one_recording(store, samples, sql):
         assert recognizer.identify(clip) == expected
     after = on_disk(store)
     assert not [trace for trace in {*slices(flac), b"test/cori"} if trace in after]
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_large_enrollment_waits_on_no_disk_but_the_stores(tmp_path, samples, monkeypatch, in_memory):
+    monkeypatch.setattr("speakerid.enrollment.commit.IN_MEMORY_BYTES", 1)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    with Recognizer(None if in_memory else tmp_path / "a.db") as recognizer:
+        assert recognizer.enroll("cori", samples / "test/cori").added == 3
+    assert [path.name for path in tmp_path.iterdir()] == ([] if in_memory else ["a.db"])
