@@ -13,14 +13,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, get_args
 
+from speakerid._support.atomic import replacing
 from speakerid._support.cells import csv_line
 from speakerid._support.log import log_info
-from speakerid._support.output import OutputFile, replacing
 from speakerid.cli.answers import CSV_COLUMNS, answer_line
 from speakerid.cli.batch import Batch
 from speakerid.cli.output import counted, note
 from speakerid.decision.policy import Policy
 from speakerid.errors import SettingError
+from speakerid.output.files import OutputFile
 from speakerid.recognizer import Recognizer
 from speakerid.results import Identification, Status
 from speakerid.sources import Source, describe

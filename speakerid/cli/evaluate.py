@@ -124,9 +124,9 @@ def command(
 def _check_outputs(report: str | None, scores: str | None, *, inputs: list[str | None], force: bool) -> None:
     from os.path import realpath
 
-    from speakerid._support.output import OutputFile
     from speakerid.evaluation.report.page import REPORT_SIGNATURE
     from speakerid.evaluation.writing import SCORES_SIGNATURE
+    from speakerid.output.files import OutputFile
 
     if report is not None and not report.lower().endswith((".html", ".htm")):
         raise click.BadParameter(f"end {report!r} with .html", param_hint="--report")

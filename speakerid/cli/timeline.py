@@ -66,7 +66,7 @@ def command(
     if as_json and kind not in (None, "json"):
         raise click.UsageError(f"give --json or --format {kind}, not both")
     if plot is not None:
-        from speakerid._support.plotting import PictureFile
+        from speakerid.output.pictures import PictureFile
 
         picture = PictureFile(plot, "timeline", inputs=[path, db, *method.files], force=force)
     with method.open(db) as (recognizer, progress):

@@ -39,9 +39,9 @@ def command(
       speakerid train-background calls/ --output calls.model
       speakerid enroll --corpus staff/ --background calls.model
     """
-    from speakerid._support.output import OutputFile
     from speakerid.background.training import train_background
     from speakerid.corpus import read_corpus
+    from speakerid.output.files import OutputFile
 
     OutputFile(output, inputs=[corpus], force=force)
     listed = read_corpus(corpus, pattern=pattern)

@@ -12,7 +12,7 @@ def cache_path(name: str) -> Path:
 
 def keep(content: bytes, path: Path) -> None:
     """Write all of an entry or, if the disk refuses, none of it."""
-    from speakerid._support.output import replacing
+    from speakerid._support.atomic import replacing
 
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -73,7 +73,7 @@ def inspect(
     `force` lets the plot replace a file that is not an earlier one.
     """
     if plot is not None:
-        from speakerid._support.plotting import PictureFile
+        from speakerid.output.pictures import PictureFile
 
         picture = PictureFile(plot, "inspect", inputs=[source], force=force)
     info, totals = probe(source, channel=channel), _Totals()

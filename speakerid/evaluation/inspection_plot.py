@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from speakerid._support.arrays import Floats
-from speakerid._support.plotting import COLOURS, literal, new_figure
 from speakerid.audio.silence import MARGIN_SAMPLES
 from speakerid.errors import AudioError
 from speakerid.features.mfcc import cepstra, log_mel, mel_power
 from speakerid.features.speech import Speech, detect_speech
+from speakerid.output.pictures import COLOURS, literal, new_figure
 from speakerid.settings import FRAME_SECONDS, SAMPLE_RATE
 
 SHOWN_CEPSTRA = 20

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from speakerid._support.cells import csv_line
-from speakerid._support.output import OutputFile
 from speakerid.evaluation.results import Evaluation, Figures, Result
+from speakerid.output.files import OutputFile
 
 SCORE_COLUMNS = ("classifier", "condition", "enrolled", "file", "target", "score")
 SCORES_SIGNATURE = rb"\A" + csv_line(SCORE_COLUMNS).encode()

@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from speakerid._support.atomic import replacing
 from speakerid._support.cells import csv_line
 from speakerid._support.interrupts import tidy_termination
-from speakerid._support.output import replacing
 from speakerid.errors import CorpusError, StoreError
 from speakerid.store import speakers
 from speakerid.store.database import Database

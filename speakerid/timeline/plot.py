@@ -7,7 +7,7 @@ from itertools import cycle
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from speakerid._support.plotting import COLOURS, PictureFile, literal, new_figure
+from speakerid.output.pictures import COLOURS, PictureFile, literal, new_figure
 from speakerid.settings import UNKNOWN
 from speakerid.timeline.turns import Turn, clock, talk_time
 

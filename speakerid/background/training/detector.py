@@ -8,7 +8,7 @@ import soxr
 from scipy import ndimage
 
 from speakerid._support.arrays import Arrays, Floats, Ints
-from speakerid._support.output import replacing
+from speakerid._support.atomic import replacing
 from speakerid._support.packing import pack
 from speakerid._support.threads import single_threaded_blas
 from speakerid.audio.decode import load

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from speakerid._support.arrays import Arrays, Floats
-from speakerid._support.output import OutputFile
 from speakerid._support.progress import Progress, tracked
 from speakerid._support.threads import single_threaded_blas
 from speakerid.background.model import BAND_PREFIXES, Background
@@ -30,6 +29,7 @@ from speakerid.decision.configuration import Configuration
 from speakerid.decision.fitting import fit_calibration
 from speakerid.enrollment.label_check import JUDGED_SECONDS, Voiceprints
 from speakerid.errors import CorpusError, SettingError
+from speakerid.output.files import OutputFile
 from speakerid.settings import DEFAULT_CLASSIFIER, MIN_BACKGROUND_SPEAKERS, STEPS_A_SPEAKER
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 100

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from speakerid._support.names import printable
-from speakerid._support.output import OutputFile
 from speakerid.evaluation.report import wording
 from speakerid.evaluation.results import Evaluation
 from speakerid.evaluation.scores import ScoreTable
+from speakerid.output.files import OutputFile
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -129,7 +129,7 @@ def _pictures(evaluation: Evaluation) -> Iterator[tuple[str, str, Figure | None]
 
 
 def _picture(title: str, caption: str, figure: Figure) -> str:
-    from speakerid._support.plotting import render
+    from speakerid.output.pictures import render
 
     source = "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg")).decode()
     return f'<section><h2>{_text(title)}</h2><p>{_text(caption)}</p><img alt="{_text(title)}" src="{source}"></section>'

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from speakerid._support.arrays import Floats, Ints
-from speakerid._support.plotting import COLOURS, literal, new_figure
 from speakerid.evaluation.metrics import error_tradeoff
 from speakerid.evaluation.results import Figures, Result
 from speakerid.evaluation.scores import NOBODY, ScoreTable
 from speakerid.learning.pca import fit_pca
+from speakerid.output.pictures import COLOURS, literal, new_figure
 
 WIDTH_INCHES, HEIGHT_INCHES = 4.8, 3.6
 NAMED_SPEAKERS = 40

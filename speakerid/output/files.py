@@ -2,13 +2,12 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from speakerid._support.interrupts import tidy_termination
+from speakerid._support.atomic import replacing
 from speakerid._support.log import log_info
 from speakerid.audio.files import has_audio_extension
 from speakerid.audio.signatures import looks_like_media
@@ -106,24 +105,6 @@ class OutputFile:
         if content and not (is_own or is_stream or self._force):
             cause = "already exists" + (", and holds something else" if self._signature else "")
             raise SettingError(f"{self.path}: {cause}; name another file, or replace it with --force")
-
-
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """The atomic write beneath `OutputFile`, without its checks. It follows a link, and keeps a file's permissions."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f"speakerid-{os.urandom(4).hex()}.partial")
-    with tidy_termination():
-        try:
-            with draft.open("xb") as file:
-                with suppress(OSError):  # The file may be new, and a memory card has no permissions.
-                    shutil.copymode(target, draft)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def _precious(target: Path, content: bytes, inputs: Iterable[object]) -> str | None:

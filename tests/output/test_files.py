@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from speakerid import Clip
-from speakerid._support.output import OutputFile
 from speakerid.errors import SettingError
+from speakerid.output.files import OutputFile
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, pipes and signals")
 
@@ -91,7 +91,7 @@ def test_a_link_and_the_permissions_stay():
 )
 def test_an_unfinished_write_changes_nothing(end, code):
     Path("out").write_text("old")
-    program = "import signal\nfrom speakerid._support.output import OutputFile\n"
+    program = "import signal\nfrom speakerid.output.files import OutputFile\n"
     program += f"with OutputFile('out', force=True).open() as file: file.write(bytes(99_999)); {end}"
     assert subprocess.run([sys.executable, "-c", program], stderr=subprocess.DEVNULL).returncode == code
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"out": "old"}
@@ -99,7 +99,7 @@ def test_an_unfinished_write_changes_nothing(end, code):
 
 @posix
 def test_standard_output_as_a_pipe_and_as_a_file():
-    program = "from speakerid._support.output import OutputFile\n"
+    program = "from speakerid.output.files import OutputFile\n"
     program += "print('a', flush=True); OutputFile('/dev/stdout').write(b'b'); print('c')"
     assert subprocess.check_output([sys.executable, "-c", program]) == b"a\nbc\n"
     with Path("out").open("w") as file:

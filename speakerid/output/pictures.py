@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from speakerid._support.names import printable
-from speakerid._support.output import OutputFile
 from speakerid.errors import SettingError
+from speakerid.output.files import OutputFile
 
 FORMATS = ("png", "svg", "pdf")
 DOTS_AN_INCH = 130
