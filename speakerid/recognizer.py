@@ -83,6 +83,7 @@ class Recognizer:
         *,
         sample_rate: int | None = None,
         channel: int | None = None,
+        track: int | None = None,
         skip_bad: bool = False,
     ) -> Enrollment:
         """Add one or more recordings, or folders of them, to a speaker who may be new. All or nothing."""
@@ -91,10 +92,15 @@ class Recognizer:
         given = list(each_source(sources))
         found = list(files := AudioFiles(given))
         request = Request(clean_name(name), found, frozenset(map(describe, given)), files.skipped)
-        return self._enroll([request], Decoding(sample_rate, channel), skip_bad)[0]
+        return self._enroll([request], Decoding(sample_rate, channel, track), skip_bad)[0]
 
     def enroll_corpus(
-        self, corpus: Corpus | str | os.PathLike[str], *, channel: int | None = None, skip_bad: bool = False
+        self,
+        corpus: Corpus | str | os.PathLike[str],
+        *,
+        channel: int | None = None,
+        track: int | None = None,
+        skip_bad: bool = False,
     ) -> list[Enrollment]:
         """Enroll every speaker of a corpus, from its training part if it has one. All or nothing."""
         from speakerid.corpus import as_corpus
@@ -105,7 +111,7 @@ class Recognizer:
         for recording in corpus.enrollment:
             sources[clean_name(recording.speaker)].append(recording.source)
         requests = [Request(name, each) for name, each in sources.items()]
-        return self._enroll(requests, Decoding(channel=channel), skip_bad)
+        return self._enroll(requests, Decoding(channel=channel, track=track), skip_bad)
 
     def identify(
         self,
@@ -113,11 +119,12 @@ class Recognizer:
         *,
         sample_rate: int | None = None,
         channel: int | None = None,
+        track: int | None = None,
         top: int = DEFAULT_TOP,
         policy: Policy = DEFAULT_POLICY,
     ) -> Identification:
         """Who speaks in a recording. Raises AudioError if it cannot be read."""
-        return self._question(Decoding(sample_rate, channel), policy, top=top).answer(source)
+        return self._question(Decoding(sample_rate, channel, track), policy, top=top).answer(source)
 
     def identify_all(
         self,
@@ -125,6 +132,7 @@ class Recognizer:
         *,
         sample_rate: int | None = None,
         channel: int | None = None,
+        track: int | None = None,
         top: int = DEFAULT_TOP,
         policy: Policy = DEFAULT_POLICY,
     ) -> Iterator[Identification]:
@@ -132,9 +140,8 @@ class Recognizer:
 
         Sources are taken as answers are, a few ahead and none before the first is asked for.
         """
-        return self.executor.map(
-            _answer_or_error, self._question(Decoding(sample_rate, channel), policy, top=top), AudioFiles(sources)
-        )
+        question = self._question(Decoding(sample_rate, channel, track), policy, top=top)
+        return self.executor.map(_answer_or_error, question, AudioFiles(sources))
 
     def verify(
         self,
@@ -143,10 +150,11 @@ class Recognizer:
         *,
         sample_rate: int | None = None,
         channel: int | None = None,
+        track: int | None = None,
         policy: Policy = DEFAULT_POLICY,
     ) -> Identification:
         """Whether `name` speaks: the status is "match" if so. A replayed or cloned voice passes too."""
-        return self._question(Decoding(sample_rate, channel), policy, claim=name).answer(source)
+        return self._question(Decoding(sample_rate, channel, track), policy, claim=name).answer(source)
 
     def verify_all(
         self,
@@ -155,12 +163,12 @@ class Recognizer:
         *,
         sample_rate: int | None = None,
         channel: int | None = None,
+        track: int | None = None,
         policy: Policy = DEFAULT_POLICY,
     ) -> Iterator[Identification]:
         """`verify`, in the manner of `identify_all`."""
-        return self.executor.map(
-            _answer_or_error, self._question(Decoding(sample_rate, channel), policy, claim=name), AudioFiles(sources)
-        )
+        question = self._question(Decoding(sample_rate, channel, track), policy, claim=name)
+        return self.executor.map(_answer_or_error, question, AudioFiles(sources))
 
     def speakers(self) -> list[Speaker]:
         with self._database.reading() as store:

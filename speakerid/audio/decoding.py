@@ -14,6 +14,7 @@ class Decoding:
 
     sample_rate: int | None = None
     channel: int | None = None
+    track: int | None = None
 
     def blocks(self, source: Source) -> Iterator[Floats]:
         return read_blocks(source, **vars(self))

@@ -19,7 +19,6 @@ from speakerid._support.log import log_info
 from speakerid.cli.answers import CSV_COLUMNS, answer_line
 from speakerid.cli.batch import Batch
 from speakerid.cli.output import counted, note
-from speakerid.decision.policy import Policy
 from speakerid.errors import SettingError
 from speakerid.output.files import OutputFile
 from speakerid.recognizer import Recognizer
@@ -30,11 +29,14 @@ MAX_LINE_BYTES = 64 << 20
 HEADING = csv_line((*CSV_COLUMNS, "setup"))
 
 
-def setup_digest(recognizer: Recognizer, *, channel: int | None, top: int, policy: Policy) -> str:
-    """A digest of all but the recording that decides an answer. The store's path and its caches have no part in it."""
+def setup_digest(recognizer: Recognizer, **options: object) -> str:
+    """A digest of all but the recording that decides an answer. `options` are those given to `identify_all`.
+
+    The store's path and its caches have no part in it.
+    """
     configuration = recognizer.configuration()
     method = configuration.wideband.fingerprint(), repr(configuration.calibration)
-    setup = recognizer.owners(), recognizer.speakers(), method, channel, top, vars(policy)
+    setup = recognizer.owners(), recognizer.speakers(), method, options
     return hashlib.sha256(json.dumps(setup, sort_keys=True, default=vars).encode()).hexdigest()[:12]
 
 

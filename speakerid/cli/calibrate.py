@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from speakerid.cli.left_out import note_left_out
-from speakerid.cli.options import Method, channel_option, db_option, json_option, method_options, pattern_option
+from speakerid.cli.options import Method, Part, db_option, json_option, method_options, part_options, pattern_option
 from speakerid.cli.output import complain, counted, note, print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 @click.argument("corpus", required=False)
 @click.option("--reset", is_flag=True, help="Go back to the bundled calibration.")
 @pattern_option
-@channel_option
+@part_options
 @db_option
 @method_options
 @json_option
 def command(
-    corpus: str | None, reset: bool, pattern: str | None, channel: int | None, db: str, method: Method, as_json: bool
+    corpus: str | None, reset: bool, pattern: str | None, part: Part, db: str, method: Method, as_json: bool
 ) -> None:
     """Fit the probabilities to your own labelled recordings.
 
@@ -47,7 +47,7 @@ def command(
     listed = read_corpus(corpus, pattern=pattern)
     with method.open(db) as (recognizer, progress):
         with warnings.catch_warnings(action="ignore", category=OutdatedCalibrationWarning):
-            result = calibrate(recognizer, listed, channel=channel, progress=progress)
+            result = calibrate(recognizer, listed, **part, progress=progress)
         recognizer.gallery()  # Warns if an outdated calibration is still there.
     if as_json:
         nested = {key: vars(getattr(result, key)) for key in ("before", "after")}

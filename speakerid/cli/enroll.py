@@ -10,10 +10,11 @@ import click
 from speakerid.cli.left_out import note_left_out, some_of
 from speakerid.cli.options import (
     Method,
-    channel_option,
+    Part,
     db_option,
     json_option,
     method_options,
+    part_options,
     pattern_option,
     with_standard_input,
 )
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 @click.option("--record", metavar="SECONDS", type=float, help="Record NAME from the microphone for this long.")
 @device_option
 @click.option("--skip-bad", is_flag=True, help="Go on without files that cannot be used.")
-@channel_option
+@part_options
 @db_option
 @method_options
 @json_option
@@ -47,7 +48,7 @@ def command(
     record: float | None,
     device: str | None,
     skip_bad: bool,
-    channel: int | None,
+    part: Part,
     db: str,
     method: Method,
     as_json: bool,
@@ -69,24 +70,26 @@ def command(
     _check_usage(len(arguments), corpus=corpus, labels=labels, record=record)
     if (pattern is not None and corpus is None) or (device is not None and record is None):
         raise click.UsageError("--pattern goes with --corpus, and --device with --record")
+    if record is not None and part["track"] is not None:
+        raise click.UsageError("--track is for files; a microphone has only channels, which --channel picks")
     if corpus is None and labels is None:
         _check_name(*arguments)
     is_new = not os.path.exists(db)  # noqa: PTH110 - Path.exists raises on a name that is too long.
-    recorded = None if record is None else record_speaker(arguments[0], record, device, channel, db, method)
+    recorded = None if record is None else record_speaker(arguments[0], record, device, part["channel"], db, method)
     listed = None
     with method.open(db) as (recognizer, _):
         if recorded is not None:
             results = [recognizer.enroll(arguments[0], recorded)]
         elif labels is not None:
-            listed = _labelled(recognizer, labels, arguments[0], channel)
+            listed = _labelled(recognizer, labels, arguments[0], part)
             # The file can be read, so what remains to go wrong is a label too short or too quiet to hold speech.
-            results = recognizer.enroll_corpus(listed, channel=channel, skip_bad=True)
+            results = recognizer.enroll_corpus(listed, **part, skip_bad=True)
         elif corpus is not None:
             listed = read_corpus(corpus, pattern=pattern)
-            results = recognizer.enroll_corpus(listed, channel=channel, skip_bad=skip_bad)
+            results = recognizer.enroll_corpus(listed, **part, skip_bad=skip_bad)
         else:
             name, *paths = arguments
-            results = [recognizer.enroll(name, with_standard_input(paths), channel=channel, skip_bad=skip_bad)]
+            results = [recognizer.enroll(name, with_standard_input(paths), **part, skip_bad=skip_bad)]
         remarks = recognizer.remarks()
     _report(results, as_json=as_json)
     if listed is None:
@@ -127,12 +130,12 @@ def _check_name(name: str, *paths: str) -> None:
         )
 
 
-def _labelled(recognizer: Recognizer, path: str, audio: str, channel: int | None) -> Corpus:
+def _labelled(recognizer: Recognizer, path: str, audio: str, part: Part) -> Corpus:
     from speakerid.audio.decode import read_blocks
     from speakerid.corpus import read_labels
     from speakerid.timeline.labels import with_enrolled_names
 
-    next(read_blocks(audio, channel=channel), None)  # A file that cannot be read is one fault, not one for each label.
+    next(read_blocks(audio, **part), None)  # A file that cannot be read is one fault, not one for each label.
     return with_enrolled_names(read_labels(path, audio), (each.speaker for each in recognizer.speakers()))
 
 

@@ -14,6 +14,7 @@ from speakerid.cli.options import (
     method_options,
     pattern_option,
     policy_options,
+    track_option,
 )
 from speakerid.cli.output import complain, note, print_json, print_table, say
 from speakerid.settings import DEFAULT_CLASSIFIER
@@ -44,6 +45,7 @@ plan_options = grouped(
     noise=click.option("--noise", metavar="FOLDER", help="Recordings of noise, in place of pink noise."),
     phone=click.option("--phone", is_flag=True, help="Also test in the telephone band."),
     channel=channel_option,
+    track=track_option,
 )
 
 

@@ -8,12 +8,13 @@ from speakerid.cli.answers import print_answers
 from speakerid.cli.batch import Batch
 from speakerid.cli.options import (
     Method,
-    channel_option,
+    Part,
     csv_option,
     db_option,
     force_option,
     json_option,
     method_options,
+    part_options,
     policy_options,
 )
 from speakerid.errors import StoreError
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 @click.option(
     "--top", metavar="N", type=click.IntRange(1), default=DEFAULT_TOP, show_default=True, help="Candidates to list."
 )
-@channel_option
+@part_options
 @policy_options
 @db_option
 @method_options
@@ -42,7 +43,7 @@ def command(
     paths: tuple[str, ...],
     files_from: str | None,
     top: int,
-    channel: int | None,
+    part: Part,
     policy: Policy,
     db: str,
     method: Method,
@@ -77,7 +78,7 @@ def command(
         inputs = [*paths, files_from, db, *method.files]
         file = AnswerFile(output, inputs, as_csv=as_csv, resume=resume, force=force)
     with method.open(db) as (recognizer, progress):
-        options: dict[str, Any] = {"channel": channel, "top": top, "policy": policy}
+        options: dict[str, Any] = {**part, "top": top, "policy": policy}
         setup = "" if output is None else setup_digest(recognizer, **options)
         answers = batch.counted(recognizer.identify_all(batch, **options), progress)
         if output is None:

@@ -6,7 +6,7 @@ import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict
 
 import click
 
@@ -46,7 +46,17 @@ force_option = click.option(
 channel_option = click.option(
     "--channel", metavar="N", type=click.IntRange(1), help="Use one channel, counted from 1, and not the mix."
 )
+track_option = click.option(
+    "--track", metavar="N", type=click.IntRange(1), help="Use one audio track, counted from 1, and not the mix."
+)
 pattern_option = click.option("--pattern", help="Read speakers from file names, as in '{digit}_{speaker}_{take}'.")
+
+
+class Part(TypedDict):
+    """Which part of each file to read, as keyword arguments. None is the mix."""
+
+    channel: int | None
+    track: int | None
 
 
 class Method(NamedTuple):
@@ -137,6 +147,8 @@ def _policy(threshold: float | None, closed_set: bool, priors: Iterable[str], st
     weights = {name: click.FLOAT(weight) for name, weight in _pairs(priors, "--prior", str.rpartition).items()}
     return Policy(threshold, closed_set, weights, stranger_prior)
 
+
+part_options = grouped("part", Part, channel=channel_option, track=track_option)
 
 method_options = grouped(
     "method",

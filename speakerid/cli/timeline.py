@@ -8,10 +8,11 @@ import click
 
 from speakerid.cli.options import (
     Method,
-    channel_option,
+    Part,
     db_option,
     force_option,
     method_options,
+    part_options,
     policy_options,
     with_standard_input,
 )
@@ -35,7 +36,7 @@ CONVERSATION = {"default_map": {"stranger_prior": STRANGER_SHARE}}
 @click.option("--json", "as_json", is_flag=True, help="Short for --format json.")
 @click.option("--plot", metavar="PICTURE", help="Also draw the turns, as .png, .svg or .pdf.")
 @force_option
-@channel_option
+@part_options
 @policy_options
 @db_option
 @method_options
@@ -45,7 +46,7 @@ def command(
     as_json: bool,
     plot: str | None,
     force: bool,
-    channel: int | None,
+    part: Part,
     policy: Policy,
     db: str,
     method: Method,
@@ -71,7 +72,7 @@ def command(
         picture = PictureFile(plot, "timeline", inputs=[path, db, *method.files], force=force)
     with method.open(db) as (recognizer, progress):
         source = next(with_standard_input([path]))
-        turns = find_turns(recognizer, source, channel=channel, policy=policy, progress=progress)
+        turns = find_turns(recognizer, source, **part, policy=policy, progress=progress)
     if plot is not None:  # Before printing, which ends the command if the reader has left.
         from speakerid.timeline.plot import draw_turns
 

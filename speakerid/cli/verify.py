@@ -8,11 +8,12 @@ from speakerid.cli.answers import print_answers
 from speakerid.cli.batch import Batch
 from speakerid.cli.options import (
     Method,
-    channel_option,
+    Part,
     csv_option,
     db_option,
     json_option,
     method_options,
+    part_options,
     policy_options,
 )
 
@@ -25,7 +26,7 @@ REJECTED = 3
 @click.command("verify")
 @click.argument("name")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@channel_option
+@part_options
 @policy_options
 @db_option
 @method_options
@@ -34,7 +35,7 @@ REJECTED = 3
 def command(
     name: str,
     paths: tuple[str, ...],
-    channel: int | None,
+    part: Part,
     policy: Policy,
     db: str,
     method: Method,
@@ -54,7 +55,7 @@ def command(
         raise click.UsageError("give --json or --csv, not both")
     batch = Batch(paths)
     with method.open(db) as (recognizer, progress):
-        answers = batch.counted(recognizer.verify_all(name, batch, channel=channel, policy=policy), progress)
+        answers = batch.counted(recognizer.verify_all(name, batch, **part, policy=policy), progress)
         print_answers(batch, answers, as_json=as_json, as_csv=as_csv, claim=name)
     batch.finish()
     if batch.statuses.keys() != {"match"}:

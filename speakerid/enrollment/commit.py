@@ -119,7 +119,7 @@ def _open_spool(database: Database) -> IO[bytes]:
     """Voices go to no disk but the store's: the system's temporary folder may be shared, or not encrypted."""
     if database.path is None:
         return io.BytesIO()
-    return tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=Path(database.path).resolve().parent)
+    return tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(Path(database.path).resolve().parent))
 
 
 def _set_aside(flacs: Sequence[bytes], spool: IO[bytes], database: Database) -> list[int]:

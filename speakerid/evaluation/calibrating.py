@@ -56,6 +56,7 @@ def calibrate(
     corpus: Corpus | str | os.PathLike[str],
     *,
     channel: int | None = None,
+    track: int | None = None,
     progress: Progress | None = None,
 ) -> Recalibration:
     """Fit the calibration of the recognizer's classifier to a corpus, and save it in the store if it is no worse.
@@ -66,7 +67,7 @@ def calibrate(
     corpus, configuration, size = as_corpus(corpus), recognizer.configuration(), len(recognizer.gallery().names)
     classifier = configuration.wideband
     bundled = configure({}, configuration.name, classifier.settings, classifier.background.path).calibration
-    runner = Runner([configuration], Plan(channel=channel), recognizer.executor, progress)
+    runner = Runner([configuration], Plan(channel=channel, track=track), recognizer.executor, progress)
     (probes, warnings), split = _against_store(runner, recognizer, corpus, bundled), None
     if count_known(probes) < FEWEST_RECORDINGS:
         runner.identical.clear()

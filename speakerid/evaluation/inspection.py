@@ -26,6 +26,8 @@ class Inspection:
     seconds: float
     sample_rate: int
     channels: int
+    tracks: int
+    """How many audio tracks were mixed. The format, rate and channels are those of the first."""
     bandwidth_hz: int
     """Where the spectrum of most of the speech ends. At most 8000, and 0 without speech."""
     telephone: bool
@@ -65,6 +67,7 @@ def inspect(
     source: str | os.PathLike[str] | Clip,
     *,
     channel: int | None = None,
+    track: int | None = None,
     plot: str | os.PathLike[str] | None = None,
     force: bool = False,
 ) -> Inspection:
@@ -76,10 +79,10 @@ def inspect(
         from speakerid.output.pictures import PictureFile
 
         picture = PictureFile(plot, "inspect", inputs=[source], force=force)
-    info, totals = probe(source, channel=channel), _Totals()
+    info, totals = probe(source, channel=channel, track=track), _Totals()
     shown: tuple[Floats, float, list[Speech]] = np.empty(0, np.float32), 0.0, []
     start_seconds = 0.0
-    for piece in pieces(read_blocks(source, channel=channel)):
+    for piece in pieces(read_blocks(source, channel=channel, track=track)):
         windows = speech_windows(piece)
         if not start_seconds or (windows and not totals.speech_seconds):
             shown = piece, start_seconds, windows
@@ -96,6 +99,7 @@ def inspect(
         seconds=round(info.seconds, 2),
         sample_rate=info.sample_rate,
         channels=info.channels,
+        tracks=info.tracks,
         bandwidth_hz=min(round(int(np.median(totals.bandwidths_hz or 0)), -2), info.sample_rate // 2),
         telephone=totals.telephone,
         clipped_share=round(info.clipped_share, 6),

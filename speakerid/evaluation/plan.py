@@ -30,10 +30,12 @@ class Plan:
     phone: bool = False
     """Also test in the telephone band."""
     channel: int | None = None
+    track: int | None = None
+    """Read one channel, or one audio track, of every recording in place of the mix. Both count from 1."""
 
     @property
     def decoding(self) -> Decoding:
-        return Decoding(channel=self.channel)
+        return Decoding(channel=self.channel, track=self.track)
 
     def __post_init__(self) -> None:
         if self.folds is not None and not 1 <= self.folds <= MOST_FOLDS:
