@@ -63,7 +63,7 @@ def test_every_format_of_a_timeline_goes_back_in(invoke, sample_store, kind):
 
 
 def test_people_with_only_a_fragment_or_an_overlap_are_named_and_the_rest_enroll(invoke):
-    Path("labels").write_text("0.4\t3.7\tlinda\n4.2\t9.7\tjohn\n5\t6\tbob\n11\t11.2\tcori\n")
+    Path("labels").write_text("0.4\t3.7\tlinda\n4.2\t9.7\tjohn\n5\t6\tbob\n11\t11.05\tcori\n")
     result = invoke("enroll", "--labels", "labels", "talk.flac")
     assert (result.exit_code, enrolled()) == (0, {"linda": 1, "john": 2})
     assert "not enrolled" in next(line for line in result.stdout.splitlines() if line.startswith("cori"))
