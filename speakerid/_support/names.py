@@ -50,9 +50,13 @@ def printable(text: str) -> str:
     return "".join(ascii(character)[1:-1] if is_unprintable(character) else character for character in text)
 
 
+def first_few(names: Iterable[str], most: int) -> str:
+    """Up to `most` of them with commas between, and how many more there are."""
+    listed = list(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
 def clash(name: str, taken: str) -> SpeakerError:
-    if name == taken:
-        return SpeakerError(f"{name!r} is already enrolled; choose another name")
     return SpeakerError(f"{name!r} clashes with {taken!r}; write {taken!r} for that person, or choose another name")
 
 

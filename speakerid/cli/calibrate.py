@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from speakerid.cli.left_out import note_left_out
+from speakerid.cli.left_out import exit_if_unread, note_left_out
 from speakerid.cli.options import Method, Part, db_option, json_option, method_options, part_options, pattern_option
-from speakerid.cli.output import complain, counted, note, print_json, print_table, say
+from speakerid.cli.output import counted, note, print_json, print_table, say
 
 if TYPE_CHECKING:
     from speakerid.evaluation import Recalibration
@@ -59,10 +59,7 @@ def command(
     for warning in result.warnings:
         note(f"Warning: {warning}.")
     note_left_out(listed)
-    for fault in result.bad_files:
-        complain(f"{fault} (left out)")
-    if result.bad_files:
-        raise click.exceptions.Exit(1)
+    exit_if_unread(result.bad_files)
 
 
 def _reset(method: Method, db: str, *, as_json: bool) -> None:

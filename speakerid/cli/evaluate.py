@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from speakerid.cli.left_out import note_left_out
+from speakerid.cli.left_out import exit_if_unread, note_left_out
 from speakerid.cli.options import (
     Method,
     channel_option,
@@ -16,7 +16,7 @@ from speakerid.cli.options import (
     policy_options,
     track_option,
 )
-from speakerid.cli.output import complain, note, print_json, print_table, say
+from speakerid.cli.output import note, print_json, print_table, say
 from speakerid.settings import DEFAULT_CLASSIFIER
 
 if TYPE_CHECKING:
@@ -117,10 +117,7 @@ def command(
         note_left_out(listed)
     for path in written:
         note(f"Wrote {path}.")
-    for fault in evaluation.bad_files:
-        complain(f"{fault} (left out)")
-    if evaluation.bad_files:
-        raise click.exceptions.Exit(1)
+    exit_if_unread(evaluation.bad_files)
 
 
 def _check_outputs(report: str | None, scores: str | None, *, inputs: list[str | None], force: bool) -> None:

@@ -1,11 +1,14 @@
-"""Telling what a corpus holds besides its speakers' recordings."""
+"""Telling what was left out of a corpus."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from speakerid.cli.output import counted, note, note_skipped
+import click
+
+from speakerid._support.names import first_few
+from speakerid.cli.output import complain, counted, note, note_skipped
 
 if TYPE_CHECKING:
     from speakerid.corpus import Corpus
@@ -25,7 +28,13 @@ def note_left_out(corpus: Corpus) -> None:
     note_skipped(corpus.skipped - len(corpus.unlabelled))
 
 
+def exit_if_unread(faults: Sequence[str]) -> None:
+    """Tell why each file could not be read, and exit with 1 if there is any."""
+    for fault in faults:
+        complain(f"{fault} (left out)")
+    if faults:
+        raise click.exceptions.Exit(1)
+
+
 def some_of(names: Sequence[str]) -> str:
-    """The first few, and how many more there are."""
-    more = f" and {len(names) - NAMED_AT_MOST:,} more" if len(names) > NAMED_AT_MOST else ""
-    return ", ".join(map(repr, names[:NAMED_AT_MOST])) + more
+    return first_few(map(repr, names), NAMED_AT_MOST)

@@ -27,11 +27,11 @@ def equal_error_rate(targets: Floats, nontargets: Floats) -> float:
     return float(misses[closest] + false_alarms[closest]) / 2
 
 
-def min_detection_cost(targets: Floats, nontargets: Floats, *, target_prior: float = TARGET_PRIOR) -> float:
+def min_detection_cost(targets: Floats, nontargets: Floats) -> float:
     """The lowest cost over all thresholds, with unit costs, over that of the better trivial system."""
     misses, false_alarms = error_tradeoff(targets, nontargets)
-    costs = target_prior * misses + (1 - target_prior) * false_alarms
-    return float(costs.min()) / min(target_prior, 1 - target_prior)
+    costs = TARGET_PRIOR * misses + (1 - TARGET_PRIOR) * false_alarms
+    return float(costs.min()) / min(TARGET_PRIOR, 1 - TARGET_PRIOR)
 
 
 def cllr(targets: Floats, nontargets: Floats) -> float:

@@ -13,12 +13,9 @@ Objective = Callable[[Ints], tuple[float, Floats]]
 """From row numbers to their mean loss and its gradient, at the optimiser's present parameters."""
 
 
-def choose_batch_size(batch_size: int | None, count: int) -> int:
-    """By default, large enough for efficient products, yet small enough that a small table gets many steps."""
-    if batch_size is None:
-        batch_size = min(max(count // 32, 8), 256)
-    check_count("batch_size", batch_size)
-    return min(batch_size, count)
+def choose_batch_size(count: int) -> int:
+    """Large enough for efficient products, yet small enough that a small table gets many steps."""
+    return min(max(count // 32, 8), 256, count)
 
 
 def descend(

@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 
 from speakerid._support.arrays import Floats, Ints
 from speakerid.learning.descent import choose_batch_size, descend
-from speakerid.learning.optimisers import SGD, Adam, Optimiser
+from speakerid.learning.optimisers import MOMENTUM, SGD, Adam, Optimiser
 from speakerid.learning.polynomial import count_terms, polynomial_features
 from speakerid.learning.tables import as_table, blocks, column_means, seeded
 
 CURVATURE_ROWS = 4096
-MOMENTUM = 0.9
 
 Loss = Callable[[Floats, Ints, Floats], float]
 """From [outputs, rows] of scores, row numbers and row weights to the summed loss; leaves its gradient in the scores."""
@@ -57,8 +56,6 @@ def fit_by_descent(
     penalty: float,
     solver: str,
     epochs: int,
-    learning_rate: float | None,
-    batch_size: int | None,
     seed: int,
 ) -> LinearModel:
     """Minimise mean `loss` + `penalty` |weights|², where `curvature` bounds the loss's second derivative.
@@ -90,17 +87,15 @@ def fit_by_descent(
             gradient[:, -1] += scores.sum(axis=1)
         return total, gradient
 
-    batch_size = len(table) if solver == "gd" else choose_batch_size(batch_size, len(table))
+    batch_size = len(table) if solver == "gd" else choose_batch_size(len(table))
     optimiser: Optimiser
     if solver == "adam":
-        optimiser = Adam([parameters], learning_rate=0.3 / terms**0.5 if learning_rate is None else learning_rate)
+        optimiser = Adam([parameters], learning_rate=0.3 / terms**0.5)
     else:
-        if learning_rate is None:
-            sample = random.permutation(len(table))[:CURVATURE_ROWS]
-            noise = 0 if batch_size == len(table) else 1 / (batch_size * (1 - MOMENTUM))
-            sharpness = _sharpness(standardised(sample), row_weights[sample], noise, random)
-            learning_rate = 1 / (curvature * sharpness + 2 * float(shrink.max()))
-        optimiser = SGD([parameters], learning_rate=learning_rate, momentum=MOMENTUM)
+        drawn = random.permutation(len(table))[:CURVATURE_ROWS]
+        noise = 0 if batch_size == len(table) else 1 / (batch_size * (1 - MOMENTUM))
+        sharpness = _sharpness(standardised(drawn), row_weights[drawn], noise, random)
+        optimiser = SGD([parameters], learning_rate=1 / (curvature * sharpness + 2 * float(shrink.max())))
     curve = list(descend(optimiser, objective, count=len(table), batch_size=batch_size, epochs=epochs, random=random))
     plain = np.ascontiguousarray((weights / scale).T)
     return LinearModel(plain, offsets[:, 0] - mean @ plain, np.array(table.shape[1]), np.array(degree), np.array(curve))

@@ -17,8 +17,6 @@ def fit_logistic(
     penalty: float = 1e-3,
     solver: str = "adam",
     epochs: int = 10,
-    learning_rate: float | None = None,
-    batch_size: int | None = None,
     row_weights: ArrayLike | None = None,
     seed: int = 0,
 ) -> LinearModel:
@@ -41,7 +39,5 @@ def fit_logistic(
         penalty=penalty,
         solver=solver,
         epochs=epochs,
-        learning_rate=learning_rate,
-        batch_size=batch_size,
         seed=seed,
     )

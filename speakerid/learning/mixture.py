@@ -1,7 +1,6 @@
-"""Gaussian mixtures: scoring, statistics that add up, expectation-maximisation and MAP adaptation."""
+"""Gaussian mixtures: scoring, and fitting by expectation-maximisation."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -29,7 +28,7 @@ EMPTY_COUNT = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """Posterior-weighted sums over rows, in float64. Those of two sets of rows add up to those of both."""
+    """Posterior-weighted sums over rows, in float64."""
 
     counts: Floats
     """[components]"""
@@ -39,14 +38,6 @@ class Statistics:
     """Sums of x², [components, features], or for a full mixture of x xᵀ, [components, features, features]."""
     log_likelihood: Floats
     """A scalar, the sum over the rows."""
-
-    def __add__(self, other: "Statistics") -> "Statistics":
-        return Statistics(
-            self.counts + other.counts,
-            self.first + other.first,
-            self.second + other.second,
-            np.asarray(self.log_likelihood + other.log_likelihood),
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +87,10 @@ class Mixture(_Gaussians):
     def statistics(self, rows: ArrayLike) -> Statistics:
         """Sum the rows' moments by component. Memory does not grow with the number of rows."""
         table = as_table(rows, columns=self.means.shape[1])
-        return _shift(self._statistics_about_origin(table), self._densities(table).origin.astype(np.float64))
+        return _shift(self._e_step(table), self._densities(table).origin.astype(np.float64))
 
-    def _statistics_about_origin(self, table: Floats) -> Statistics:
+    def _e_step(self, table: Floats) -> Statistics:
+        """The statistics of the rows less the densities' origin."""
         densities = self._densities(table)
         (components, features), full = self.means.shape, self.covariances.ndim == 3
         moments = np.zeros((components, densities.matrix.shape[1]))
@@ -120,18 +112,6 @@ class Mixture(_Gaussians):
 @dataclass(frozen=True, eq=False)
 class MixtureStack(_Gaussians):
     """Many mixtures scored in one product: the arrays of `Mixture`, each with a first axis of mixtures."""
-
-
-def stack_mixtures(mixtures: Sequence[Mixture]) -> MixtureStack:
-    """Stack mixtures over the same features. Smaller ones are padded with components of no weight."""
-    if len({mixture.covariances.shape[1:] for mixture in mixtures}) != 1:
-        raise SettingError("these mixtures cannot be stacked; give one or more, alike in features and covariance type")
-    slots = np.arange(max(len(mixture.weights) for mixture in mixtures))
-    return MixtureStack(
-        np.stack([np.pad(mixture.weights, (0, len(slots) - len(mixture.weights))) for mixture in mixtures]),
-        np.stack([mixture.means.take(slots, axis=0, mode="clip") for mixture in mixtures]),
-        np.stack([mixture.covariances.take(slots, axis=0, mode="clip") for mixture in mixtures]),
-    )
 
 
 def fit_mixture(
@@ -163,20 +143,13 @@ def fit_mixture(
     mixture = start or _from_kmeans(table, components, floor, full=covariance == "full", seed=seed)
     curve: list[float] = []
     while len(curve) < max_iterations and (len(curve) < 2 or abs(curve[-1] - curve[-2]) >= tolerance):
-        statistics = mixture._statistics_about_origin(table)
+        statistics = mixture._e_step(table)
         curve.append(float(statistics.log_likelihood) / len(table))
-        mixture = _maximise(mixture, statistics, mixture._densities(table).origin, floor)
+        mixture = _m_step(mixture, statistics, mixture._densities(table).origin, floor)
     weights, means = mixture.weights.astype(table.dtype), mixture.means.astype(table.dtype)
     # Rounding a nearly singular matrix to float32 can make it indefinite.
     covariances = mixture.covariances if covariance == "full" else mixture.covariances.astype(table.dtype)
     return Mixture(weights, means, covariances, np.array(curve))
-
-
-def adapt_means(mixture: Mixture, statistics: Statistics, *, relevance: float) -> Mixture:
-    """Move each mean towards its rows, half way at `relevance` rows (MAP; Reynolds, Quatieri and Dunn, 2000)."""
-    check_number("relevance", relevance, positive=True)
-    means = (statistics.first + relevance * mixture.means) / (statistics.counts[:, None] + relevance)
-    return replace(mixture, means=means.astype(mixture.means.dtype), curve=np.empty(0))
 
 
 def _shift(statistics: Statistics, origin: Floats) -> Statistics:
@@ -200,7 +173,7 @@ def _from_kmeans(table: Floats, components: int, floor: Floats, *, full: bool, s
     return Mixture(counts / len(table), codebook.centres, _floored(np.array(covariances), floor), np.empty(0))
 
 
-def _maximise(mixture: Mixture, statistics: Statistics, origin: Floats, floor: Floats) -> Mixture:
+def _m_step(mixture: Mixture, statistics: Statistics, origin: Floats, floor: Floats) -> Mixture:
     counts = np.maximum(statistics.counts, EMPTY_COUNT)[:, None]
     offsets = statistics.first / counts
     if statistics.second.ndim == 2:

@@ -115,7 +115,6 @@ def fit_network(
     learning_rate: float | None = None,
     weight_decay: float = 0.05,
     input_noise: float = 0.4,
-    batch_size: int | None = None,
     validation_share: float = 0.1,
     patience: int = 10,
     row_weights: ArrayLike | None = None,
@@ -139,7 +138,7 @@ def fit_network(
     network = _untrained(table, hidden, classes, activation, random)
     train, held = _split_rows(numbers, weights, validation_share, random)
     weights = (weights / weights[train].mean()).astype(table.dtype)
-    batch_size = choose_batch_size(batch_size, len(train))
+    batch_size = choose_batch_size(len(train))
     # Drawing fresh noise is slow, so batches take a random stretch of one pool.
     noise = random.standard_normal((NOISE_ROWS + batch_size, table.shape[1]), np.float32) * network.scale * input_noise
 

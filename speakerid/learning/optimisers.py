@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from speakerid._support.arrays import Floats
-from speakerid.errors import SettingError
 from speakerid.learning.tables import check_number
 
+MOMENTUM = 0.9
+ADAM_EPSILON = 1e-8
 FLUSH_STEPS = 64
 FLUSH_BELOW = 1e-25
 """A running average of zero gradients decays into denormal numbers, which are very slow, unless it is zeroed."""
@@ -27,8 +28,6 @@ class Optimiser:
 
     def step(self, gradients: Sequence[Floats], *, learning_rate: float | None = None) -> None:
         """Move against `gradients`, one a parameter. A `learning_rate` given here holds for this step only."""
-        if [gradient.shape for gradient in gradients] != [parameter.shape for parameter in self.parameters]:
-            raise SettingError("the gradients do not match the parameters; give one of the same shape for each")
         rate = float(self.learning_rate if learning_rate is None else learning_rate)
         self.steps += 1
         for index, (parameter, gradient) in enumerate(zip(self.parameters, gradients, strict=True)):
@@ -48,28 +47,17 @@ class Optimiser:
         raise NotImplementedError
 
 
-class GradientDescent(Optimiser):
-    """Steps straight down the gradient."""
-
-    def _change(self, index: int, gradient: Floats, rate: float) -> Floats:
-        return rate * gradient
-
-
 class SGD(Optimiser):
     """Gradient descent with Nesterov momentum, which evens out the noise of small batches."""
 
-    def __init__(
-        self, parameters: Sequence[Floats], *, learning_rate: float, momentum: float = 0.9, weight_decay: float = 0.0
-    ) -> None:
+    def __init__(self, parameters: Sequence[Floats], *, learning_rate: float, weight_decay: float = 0.0) -> None:
         super().__init__(parameters, learning_rate=learning_rate, weight_decay=weight_decay)
-        check_number("momentum", momentum, below=1)
-        self.momentum = momentum
         self._velocities = self._new_averages()
 
     def _change(self, index: int, gradient: Floats, rate: float) -> Floats:
         velocity, change = self._velocities[index], rate * gradient
         velocity += change
-        velocity *= self.momentum
+        velocity *= MOMENTUM
         change += velocity
         return change
 
@@ -84,14 +72,9 @@ class Adam(Optimiser):
         learning_rate: float = 1e-3,
         weight_decay: float = 0.0,
         betas: tuple[float, float] = (0.9, 0.999),
-        epsilon: float = 1e-8,
     ) -> None:
         super().__init__(parameters, learning_rate=learning_rate, weight_decay=weight_decay)
-        for beta in betas:
-            check_number("a beta", beta, below=1)
-        check_number("epsilon", epsilon, positive=True)
         self.betas = betas
-        self.epsilon = epsilon
         self._means = self._new_averages()
         self._squares = self._new_averages()
 
@@ -104,7 +87,7 @@ class Adam(Optimiser):
         square += gradient * gradient
         mean_weight = (1 - mean_decay**self.steps) / (1 - mean_decay)
         root_weight = ((1 - square_decay**self.steps) / (1 - square_decay)) ** 0.5
-        change = mean / (np.sqrt(square) + self.epsilon * root_weight)
+        change = mean / (np.sqrt(square) + ADAM_EPSILON * root_weight)
         change *= rate * root_weight / mean_weight
         return change
 

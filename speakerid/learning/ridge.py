@@ -5,14 +5,12 @@ from numpy.typing import ArrayLike
 
 from speakerid._support.arrays import Floats, Ints
 from speakerid.errors import SettingError
-from speakerid.learning.gram import Gram, as_targets, gram_statistics
+from speakerid.learning.gram import Gram, gram_statistics
 from speakerid.learning.linear import LinearModel, fit_by_descent, step_scales
-from speakerid.learning.optimisers import GradientDescent
+from speakerid.learning.polynomial import count_terms
 from speakerid.learning.tables import as_weights, check_choice, check_count, check_number, training_table
 
-GRAM_SOLVERS = ("closed-form", "gd")
-SOLVERS = (*GRAM_SOLVERS, "sgd")
-PENALTY = 1e-3
+SOLVERS = ("closed-form", "gd", "sgd")
 GD_EPOCHS = 1000
 SGD_EPOCHS = 15
 
@@ -22,7 +20,7 @@ def fit_ridge(
     targets: ArrayLike,
     *,
     degree: int = 1,
-    penalty: float = PENALTY,
+    penalty: float = 1e-3,
     solver: str = "closed-form",
     epochs: int | None = None,
     row_weights: ArrayLike | None = None,
@@ -34,11 +32,14 @@ def fit_ridge(
     """
     check_choice("solver", solver, SOLVERS)
     check_number("penalty", penalty)
+    if epochs is None:
+        epochs = SGD_EPOCHS if solver == "sgd" else GD_EPOCHS
+    check_count("epochs", epochs)
     table = training_table(rows)
-    values = as_targets(targets, table)
-    if solver in GRAM_SOLVERS:
-        gram = gram_statistics(table, values, degree=degree, row_weights=row_weights)
-        return solve_ridge(gram, penalty=penalty, solver=solver, epochs=epochs)
+    values, row_weights = _as_targets(targets, table), as_weights(row_weights, len(table))
+    if solver != "sgd":
+        gram = gram_statistics(table, values, row_weights, degree)
+        return _from_gram(gram, table.shape[1], degree, penalty, solver, epochs)
 
     def squared_error(scores: Floats, batch: Ints, weights: Floats) -> float:
         errors = scores - values[batch].T
@@ -50,28 +51,26 @@ def fit_ridge(
         squared_error,
         outputs=values.shape[1],
         curvature=2,
-        row_weights=as_weights(row_weights, len(table)),
+        row_weights=row_weights,
         degree=degree,
         penalty=penalty,
         solver=solver,
-        epochs=SGD_EPOCHS if epochs is None else epochs,
-        learning_rate=None,
-        batch_size=None,
+        epochs=epochs,
         seed=seed,
     )
 
 
-def solve_ridge(
-    gram: Gram, *, penalty: float = PENALTY, solver: str = "closed-form", epochs: int | None = None
-) -> LinearModel:
-    """Fit from statistics alone. They give the whole table's exact gradient too, so only "sgd" needs the rows."""
-    check_choice("solver", solver, GRAM_SOLVERS)
-    check_number("penalty", penalty)
-    epochs = GD_EPOCHS if epochs is None else epochs
-    check_count("epochs", epochs)
-    terms, dtype = gram.terms, gram.covariance.dtype
-    if len(gram.mean) == terms:
-        raise SettingError("these statistics have no targets; give some, or join classes with one_against_rest")
+def _as_targets(targets: ArrayLike, table: Floats) -> Floats:
+    """[rows, outputs] in the table's type, from that or from [rows]."""
+    values = np.asarray(targets)
+    if values.ndim not in (1, 2) or len(values) != len(table):
+        raise SettingError(f"targets have shape {values.shape}; give [{len(table)}] or [{len(table)}, outputs]")
+    return training_table(values.reshape(len(table), -1)).astype(table.dtype, copy=False)
+
+
+def _from_gram(gram: Gram, features: int, degree: int, penalty: float, solver: str, epochs: int) -> LinearModel:
+    """The moments give the whole table's exact gradient too, so only "sgd" needs the rows."""
+    terms, dtype = count_terms(features, degree), gram.covariance.dtype
     covariance = gram.covariance.astype(np.float64)
     scale = step_scales(covariance.diagonal()[:terms], penalty)[:, None]
     system = (covariance[:terms, :terms] + penalty * np.eye(terms)) / (scale * scale.T)
@@ -85,14 +84,14 @@ def solve_ridge(
     weights = solution / scale
     offsets = gram.mean[terms:] - gram.mean[:terms] @ weights
     curve = np.maximum(covariance.diagonal()[terms:].sum() - np.array(gains), 0)
-    return LinearModel(weights.astype(dtype), offsets.astype(dtype), gram.features, gram.degree, curve)
+    return LinearModel(weights.astype(dtype), offsets.astype(dtype), np.array(features), np.array(degree), curve)
 
 
 def _by_gradient_descent(system: Floats, cross: Floats, epochs: int) -> tuple[Floats, list[float]]:
     """Solve system @ solution = cross, also giving how far below its start the loss is before each step."""
     solution = np.zeros_like(cross)
     # Steps are stable below 2 / the top eigenvalue.
-    optimiser = GradientDescent([solution], learning_rate=1.8 / max(float(np.linalg.eigvalsh(system)[-1]), 1))
+    learning_rate = 1.8 / max(float(np.linalg.eigvalsh(system)[-1]), 1)
     settled = 100 * np.finfo(cross.dtype).eps * np.linalg.norm(cross)
     gains = []
     for _ in range(epochs):
@@ -100,5 +99,5 @@ def _by_gradient_descent(system: Floats, cross: Floats, epochs: int) -> tuple[Fl
         gains.append(float(np.vdot(solution, cross - half_gradient)))
         if np.linalg.norm(half_gradient) <= settled:
             break
-        optimiser.step([half_gradient])
+        solution -= learning_rate * half_gradient
     return solution, gains

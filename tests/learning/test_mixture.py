@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.mixture import GaussianMixture
 
 from speakerid.errors import SettingError
-from speakerid.learning.mixture import Mixture, adapt_means, fit_mixture, stack_mixtures
+from speakerid.learning.mixture import Mixture, MixtureStack, fit_mixture
 
 both_covariances = pytest.mark.parametrize("covariance", ["diagonal", "full"])
 
@@ -48,10 +48,10 @@ def test_repeated_rows_stop_at_the_floor():
 
 
 @both_covariances
-def test_statistics_are_weighted_moments_and_add_up(blobs, covariance):
+def test_statistics_are_weighted_moments(blobs, covariance):
     rows = blobs[0]
     mixture = fit_mixture(rows, 4, covariance=covariance)
-    total = mixture.statistics(rows[:100]) + mixture.statistics(rows[100:]) + mixture.statistics(rows[:0])
+    total = mixture.statistics(rows)
     posteriors = mixture.posteriors(rows)
     second = "rc,ri,rj->cij" if covariance == "full" else "rc,ri,ri->ci"
     assert_allclose(total.counts, posteriors.sum(axis=0))
@@ -84,24 +84,18 @@ def test_posteriors_are_never_denormal():
     assert fit_mixture(rows, 16).posteriors(rows).min() > np.finfo(np.float32).tiny
 
 
-def test_adaptation_goes_half_way_at_the_relevance_and_leaves_unseen_components():
-    mixture = Mixture(np.full(2, 0.5), np.array([[0.0], [100.0]]), np.ones((2, 1)), np.empty(0))
-    adapted = adapt_means(mixture, mixture.statistics(np.full((16, 1), 2.0)), relevance=16)
-    assert_allclose(adapted.means, [[1], [100]])
-    assert_allclose(adapted.log_likelihood([[1.0]]), mixture.log_likelihood([[0.0]]))
-
-
 @both_covariances
 def test_a_stack_scores_as_its_mixtures_do(blobs, covariance):
     rows, labels = blobs
-    mixtures = [fit_mixture(rows[labels == label], 1 + 2 * label, covariance=covariance) for label in range(3)]
+    mixtures = [fit_mixture(rows[labels == label], 2, covariance=covariance) for label in range(3)]
     expected = np.column_stack([mixture.log_likelihood(rows) for mixture in mixtures])
-    assert_allclose(stack_mixtures(mixtures).log_likelihood(rows), expected)
+    stack = MixtureStack(
+        *(np.stack([vars(each)[key] for each in mixtures]) for key in ("weights", "means", "covariances"))
+    )
+    assert_allclose(stack.log_likelihood(rows), expected)
 
 
-def test_unlike_mixtures_are_refused(blobs):
-    diagonal, full = fit_mixture(blobs[0], 2), fit_mixture(blobs[0], 2, covariance="full")
-    with pytest.raises(SettingError, match="stacked"):
-        stack_mixtures([diagonal, full])
+def test_a_start_of_another_kind_is_refused(blobs):
+    full = fit_mixture(blobs[0], 2, covariance="full")
     with pytest.raises(SettingError, match="start"):
         fit_mixture(blobs[0], 2, start=full)

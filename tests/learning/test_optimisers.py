@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.neural_network._stochastic_optimizers import AdamOptimizer, SGDOptimizer
 
-from speakerid.learning.optimisers import SGD, Adam, GradientDescent
+from speakerid.learning.optimisers import SGD, Adam
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(Adam, AdamOptimizer), (SGD, SGDOptimizer)])
@@ -19,7 +19,7 @@ def test_agrees_with_scikit_learn(ours, theirs):
         assert_allclose(actual, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("kind", [GradientDescent, SGD, Adam])
+@pytest.mark.parametrize("kind", [SGD, Adam])
 def test_decay_is_decoupled_and_follows_the_steps_rate(kind):
     parameter = np.ones(2, np.float32)
     optimiser = kind([parameter], learning_rate=0.1, weight_decay=0.5)

@@ -4,15 +4,15 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import PolynomialFeatures
 
-from speakerid.learning.gram import gram_statistics, one_against_rest
-from speakerid.learning.ridge import fit_ridge, solve_ridge
-from speakerid.learning.tables import balanced_weights
+from speakerid.learning.ridge import fit_ridge
 
 WEIGHTS = np.random.default_rng(1).uniform(0, 2, 600)
 
 
+@pytest.mark.parametrize("block_rows", [70, 600])
 @pytest.mark.parametrize("degree", [1, 2])
-def test_agrees_with_scikit_learn(blobs, degree):
+def test_agrees_with_scikit_learn(blobs, degree, block_rows, monkeypatch):
+    monkeypatch.setattr("speakerid.learning.gram.BLOCK_ROWS", block_rows)
     rows, targets = blobs[0], np.eye(3)[blobs[1]] + 100
     terms = PolynomialFeatures(degree, include_bias=False).fit_transform(rows)
     theirs = Ridge(alpha=0.1 * WEIGHTS.sum()).fit(terms, targets, WEIGHTS)
@@ -44,18 +44,3 @@ def test_no_penalty_is_linear_regression_even_on_collinear_columns(dtype):
     expected = LinearRegression().fit(standard, targets).predict(standard)
     for solver in ("closed-form", "gd"):
         assert_allclose(fit_ridge(rows, targets, penalty=0, solver=solver).scores(rows)[:, 0], expected, atol=1e-3)
-
-
-def test_statistics_add_up(blobs):
-    rows, targets = (np.tile(array.T, 8).T for array in blobs)
-    total = gram_statistics(rows[:50], targets[:50]) + gram_statistics(rows[50:], targets[50:])
-    assert total.weight == len(rows)
-    assert_allclose(total.covariance, np.cov(rows.T, targets, bias=True))
-    assert_allclose(total.mean, [*rows.mean(axis=0), targets.mean()])
-
-
-def test_classes_summarised_apart_give_the_balanced_fit(blobs):
-    rows, labels = blobs[0], np.where(np.arange(600) < 300, 0, blobs[1])
-    apart = solve_ridge(one_against_rest([gram_statistics(rows[labels == label], degree=2) for label in range(3)]))
-    together = fit_ridge(rows, np.eye(3)[labels], degree=2, row_weights=balanced_weights(labels))
-    assert_allclose(apart.scores(rows), together.scores(rows), atol=1e-8)

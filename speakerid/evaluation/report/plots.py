@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from itertools import cycle
-from statistics import NormalDist
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from scipy.special import ndtri as probit
 
 from speakerid._support.arrays import Floats, Ints
 from speakerid.evaluation.metrics import error_tradeoff
@@ -23,7 +23,6 @@ NAMED_SPEAKERS = 40
 COUNTED_SPEAKERS = 15
 MAPPED_RECORDINGS = 1000
 DET_TICKS = (0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6)
-_probit = np.vectorize(NormalDist().inv_cdf)
 
 
 def confusion_matrix(table: ScoreTable, shown: Sequence[int]) -> Figure:
@@ -68,13 +67,13 @@ def det_curves(results: Sequence[Result]) -> Figure:
     for result, colour in zip(results, cycle(COLOURS)):
         tradeoff = np.clip(error_tradeoff(*result.clean.scores.sides()), low, 1 - low)
         moves = np.diff(np.log(tradeoff).round(2), prepend=1).any(axis=0)  # Drops points that would overlap.
-        misses, false_alarms = _probit(tradeoff[:, moves])
+        misses, false_alarms = probit(tradeoff[:, moves])
         axes.plot(false_alarms, misses, color=colour, label=literal(result.classifier))
-        axes.plot(*_probit(np.clip([result.clean.eer] * 2, low, high)), "o", color=colour, clip_on=False, zorder=4)
-    limits, labels = _probit([0.8 * low, high]), [f"{100 * tick:g}%" for tick in DET_TICKS]
+        axes.plot(*probit(np.clip([result.clean.eer] * 2, low, high)), "o", color=colour, clip_on=False, zorder=4)
+    limits, labels = probit([0.8 * low, high]), [f"{100 * tick:g}%" for tick in DET_TICKS]
     axes.plot(limits, limits, ":", color="grey", linewidth=0.8)
-    axes.set_xticks(_probit(DET_TICKS), labels, fontsize=8)
-    axes.set_yticks(_probit(DET_TICKS), labels, fontsize=8)
+    axes.set_xticks(probit(DET_TICKS), labels, fontsize=8)
+    axes.set_yticks(probit(DET_TICKS), labels, fontsize=8)
     axes.set(xlim=limits, ylim=limits)
     return _with_legend(figure, axes)
 

@@ -1,8 +1,9 @@
 """An evaluation in sentences and tables of plain text, the same for the terminal and the report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from speakerid._support.names import first_few
 from speakerid.evaluation.results import Evaluation, Figures, Result
 
 LISTED = 8
@@ -60,7 +61,7 @@ def method(evaluation: Evaluation) -> list[str]:
     folds = f", {evaluation.folds} fold{'s' * (evaluation.folds > 1)}, seed {evaluation.seed}"
     lines = [f"Split: {SPLITS[evaluation.split]}{folds if evaluation.split.startswith('by') else ''}."]
     if evaluation.best.clean.open_set and evaluation.strangers:
-        lines.append(f"Strangers: the test speakers who are not enrolled ({_some(evaluation.strangers)}).")
+        lines.append(f"Strangers: the test speakers who are not enrolled ({first_few(evaluation.strangers, LISTED)}).")
     elif evaluation.best.clean.open_set:
         lines.append("Strangers: each half of the speakers in turn, with the other half enrolled.")
     return lines
@@ -70,11 +71,12 @@ def cautions(evaluation: Evaluation) -> list[str]:
     """What was left out, and what makes the figures look better than they are."""
     lines = [f"Warning: {warning}." for warning in evaluation.warnings]
     for reason in dict.fromkeys(evaluation.untested.values()):
-        lines.append(f"Not tested ({reason}): {_some(n for n, why in evaluation.untested.items() if why == reason)}.")
+        names = (name for name, why in evaluation.untested.items() if why == reason)
+        lines.append(f"Not tested ({reason}): {first_few(names, LISTED)}.")
     if evaluation.identical:
-        lines.append(f"Left out, as the same audio is enrolled: {_some(evaluation.identical, 3)}.")
+        lines.append(f"Left out, as the same audio is enrolled: {first_few(evaluation.identical, 3)}.")
     if silent := evaluation.best.clean.no_speech:
-        lines.append(f"No speech was heard in {silent:,} of the tests, which count as rejected or wrong.")
+        lines.append(f"No speech was found in {silent:,} of the tests, which count as rejected or wrong.")
     return lines
 
 
@@ -113,8 +115,3 @@ def speaker_table(figures: Figures) -> Table:
     tested = sorted((each for each in figures.speakers if each.tests), key=lambda each: each.recall or 0)
     rows = [(each.speaker, str(each.tests), share(each.recall), share(each.precision)) for each in tested]
     return Table(("Speaker", "Tests", "Recall", "Precision"), rows)
-
-
-def _some(texts: Iterable[str], most: int = LISTED) -> str:
-    listed = list(texts)
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
