@@ -40,12 +40,26 @@ DEFAULT_POLICY = Policy()
 
 
 class Recognizer:
-    """Speakers in a store file, or in memory if there is no `path`. Threads and processes can share a store.
+    """Speakers in a store, and the questions that can be asked of them. Threads and processes can share a store.
 
-    `classifier`, `settings` and `background` default to the store's, which `use` and `enroll` set. `jobs` is the
-    number of threads for work on many files, all cores by default; an `executor` takes their place.
+    A source is a path, a `Clip`, a binary file object, or an array of [samples] or [samples, channels]. The methods
+    that read sources share three options: `sample_rate`, in hertz, which an array needs; and `channel` and `track`,
+    counted from 1, which pick one channel or audio track in place of the mix. Any method raises StoreError if the
+    store is another program's, damaged or too new.
 
-    A source is a path, a `Clip`, a binary file object, or an array together with its `sample_rate`.
+    Parameters
+    ----------
+    path
+        The store's file, which the first `enroll` or `use` makes. None keeps the speakers in memory.
+    classifier, settings, background
+        A name from `speakerid classifiers`, its settings by key, and a file from `train_background` or "bundled".
+        They default to the store's, which `use` and `enroll` set.
+    jobs
+        Threads for work on many files; all cores by default.
+    executor
+        Takes the place of those threads, as a `Cluster` does.
+    progress
+        Called during long work with the task's name, how much is done, and the total or None.
     """
 
     def __init__(
@@ -86,7 +100,24 @@ class Recognizer:
         track: int | None = None,
         skip_bad: bool = False,
     ) -> Enrollment:
-        """Add one or more recordings, or folders of them, to a speaker who may be new. All or nothing."""
+        """Add recordings to a speaker who may be new. All or nothing.
+
+        Parameters
+        ----------
+        name
+            Any printable text of up to 200 characters, except "unknown".
+        sources
+            One or several, each of at most 6 hours. A folder stands for all the audio under it.
+        skip_bad
+            Go on without the files that cannot be used, and list them in the result's `bad_files`.
+
+        Raises
+        ------
+        SpeakerError
+            If the name is unfit, or differs from an enrolled one only in case or spacing.
+        EnrollmentError
+            If a file cannot be read, holds no speech, or is enrolled under another name.
+        """
         from speakerid.enrollment.commit import Request
 
         given = list(each_source(sources))
@@ -102,7 +133,10 @@ class Recognizer:
         track: int | None = None,
         skip_bad: bool = False,
     ) -> list[Enrollment]:
-        """Enroll every speaker of a corpus, from its training part if it has one. All or nothing."""
+        """`enroll` every speaker of a corpus, from its training part if it has one. All or nothing.
+
+        `corpus` is a path for `read_corpus`, or what that or `read_labels` returned. There is a result a speaker.
+        """
         from speakerid.corpus import as_corpus
         from speakerid.enrollment.commit import Request
 
@@ -123,7 +157,22 @@ class Recognizer:
         top: int = DEFAULT_TOP,
         policy: Policy = DEFAULT_POLICY,
     ) -> Identification:
-        """Who speaks in a recording. Raises AudioError if it cannot be read."""
+        """Who speaks in a recording. A stranger or silence is an answer, with the status "unknown" or "no_speech".
+
+        Parameters
+        ----------
+        top
+            How many candidates to list.
+        policy
+            The threshold and the priors.
+
+        Raises
+        ------
+        AudioError
+            If the source cannot be read.
+        StoreError
+            If nobody is enrolled.
+        """
         return self._question(Decoding(sample_rate, channel, track), policy, top=top).answer(source)
 
     def identify_all(
@@ -153,7 +202,10 @@ class Recognizer:
         track: int | None = None,
         policy: Policy = DEFAULT_POLICY,
     ) -> Identification:
-        """Whether `name` speaks: the status is "match" if so. A replayed or cloned voice passes too."""
+        """Whether `name` speaks: the status is "match" if so. A replayed or cloned voice passes too.
+
+        The one candidate is `name`. Raises SpeakerError if they are not enrolled, and otherwise as `identify` does.
+        """
         return self._question(Decoding(sample_rate, channel, track), policy, claim=name).answer(source)
 
     def verify_all(
@@ -171,10 +223,12 @@ class Recognizer:
         return self.executor.map(_answer_or_error, question, AudioFiles(sources))
 
     def speakers(self) -> list[Speaker]:
+        """Everyone who is enrolled, in order of name. A store that does not exist has nobody."""
         with self._database.reading() as store:
             return speakers.summary_of_all(store)
 
     def recordings(self, name: str) -> list[StoredRecording]:
+        """A speaker's recordings, oldest first. Raises SpeakerError if they are not enrolled."""
         self._require_store()
         with self._database.reading() as store:
             return list(speakers.recordings(store, speakers.require(store, clean_name(name)).id).values())
@@ -185,12 +239,17 @@ class Recognizer:
             return {digest: name for digest, (name, _) in speakers.owners(store).items()}
 
     def rename(self, old: str, new: str) -> None:
+        """Change a name and nothing else. Raises SpeakerError if `old` is not enrolled, or `new` is unfit or taken."""
         self._require_store()
         with self._database.writing() as store:
             speakers.rename(store, clean_name(old), clean_name(new))
 
     def remove(self, name: str, *, recording: int | None = None) -> None:
-        """Erase a speaker, or the one recording of that number, and all that was learned from it."""
+        """Erase a speaker, or one of their recordings, and all that was learned from it.
+
+        `recording` is a number from `recordings`; the speaker goes with their last one. Raises SpeakerError if there is
+        no such speaker or recording. The file is rewritten, which needs up to twice its size in free space.
+        """
         self._require_store()
         with self._database.writing() as store:
             speakers.remove(store, clean_name(name), recording)
@@ -204,7 +263,10 @@ class Recognizer:
             ) from error
 
     def export(self, folder: str | os.PathLike[str]) -> int:
-        """Write a corpus that `enroll_corpus` takes back with the same names and answers. Counts the files."""
+        """Write a corpus that `enroll_corpus` takes back with the same names and answers, and count its recordings.
+
+        Raises CorpusError unless `folder` is new or empty, and can be written.
+        """
         from speakerid.store.export import export
 
         self._require_speakers(self.speakers())

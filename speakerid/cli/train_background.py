@@ -14,9 +14,7 @@ from speakerid.settings import STEPS_A_SPEAKER
 @click.option(
     "--steps", metavar="N", type=click.IntRange(1), help=f"Of the network.  [default: {STEPS_A_SPEAKER} a speaker]"
 )
-@click.option(
-    "--seed", metavar="N", type=click.IntRange(0), default=0, show_default=True, help="Of all random choices."
-)
+@click.option("--seed", metavar="N", type=click.IntRange(0), default=0, show_default=True, help="Of all random draws.")
 @pattern_option
 @force_option
 def command(

@@ -30,10 +30,21 @@ logger = logging.getLogger(__name__)
 
 
 class Cluster:
-    """Gives the results that local threads would, in order. The tasks of a worker that dies are run again.
+    """An executor that gives the results that local threads would, in order. A dead worker's tasks are run again.
 
-    Code and voices travel to the cluster and pickles come back, so it must be trusted. `wait_seconds` is how long
-    to wait for the scheduler to answer, and then for its first worker.
+    Code and voices travel to the cluster and pickles come back, so it must be trusted.
+
+    Parameters
+    ----------
+    address
+        The scheduler's, such as "tcp://HOST:8786".
+    wait_seconds
+        How long to wait for the scheduler to answer, and then for its first worker.
+
+    Raises
+    ------
+    ClusterError
+        If Dask is not installed, or no scheduler or worker answers in time.
     """
 
     def __init__(self, address: str, *, wait_seconds: float = WAIT_SECONDS) -> None:

@@ -28,9 +28,19 @@ class _Turn(NamedTuple):
 
 
 def read_labels(path: str | os.PathLike[str], audio: str | os.PathLike[str]) -> Corpus:
-    """The stretches of `audio` in which exactly one named person speaks, in order of time.
+    """The stretches of a recording in which exactly one named person speaks, as `Clip`s in order of time.
 
-    `path` is RTTM, an Audacity label track, WebVTT with voice spans, or the JSON or table that `timeline` prints.
+    Parameters
+    ----------
+    path
+        RTTM, an Audacity label track, WebVTT with voice spans, or the JSON or table that `timeline` prints.
+    audio
+        The recording that it labels.
+
+    Raises
+    ------
+    CorpusError
+        If a line cannot be read, nobody is named, or the labels are another recording's or lie far past its end.
     """
     path, audio = os.fspath(path), os.fspath(audio)
     layout, labels = parse_labels(path, read_text(path))

@@ -18,7 +18,22 @@ IDEN_SPLIT = "iden_split.txt"
 
 
 def read_corpus(path: str | os.PathLike[str], *, pattern: str | None = None) -> Corpus:
-    """List a corpus's recordings, and check the times of stretches. docs/corpora.md describes the layouts."""
+    """List a corpus's recordings with their speakers. docs/corpora.md describes the layouts.
+
+    Parameters
+    ----------
+    path
+        A folder with a folder for each speaker, a Kaldi data folder, a CSV or TSV table, or an iden_split.txt.
+    pattern
+        Reads the speakers from the names of a folder's files instead, as in "{digit}_{speaker}_{take}".
+
+    Raises
+    ------
+    CorpusError
+        If it holds no recordings, can be read in two ways, or lists a missing file or a time far past a file's end.
+    SettingError
+        If the pattern is malformed, or is given for a file.
+    """
     path = os.fspath(path)
     try:
         if not path or not Path(path).exists():

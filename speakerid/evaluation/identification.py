@@ -47,10 +47,31 @@ def evaluate(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Enroll `corpus` and identify `test`; without that, split the corpus. No store is read or written.
+    """Measure how well classifiers tell a corpus's speakers apart. No store is read or written.
 
-    `classifiers` is a name, several, or "all"; each takes those `settings` that it has. `policy` decides who is
-    named, misnamed and let in; a closed set leaves those three figures out.
+    Parameters
+    ----------
+    corpus, test
+        The recordings to enroll and those to identify, each a `Corpus` or a path for `read_corpus`.
+        Without `test`, the corpus is split, by chapter, video or sitting where it has them.
+    classifiers, settings
+        A name, several, or "all". Each takes those settings that it has.
+    plan
+        The folds, the lengths of audio, and the noise or telephone band to test in.
+    policy
+        Decides who is named, misnamed and let in. A closed set leaves those three figures out.
+    background, jobs, executor, progress
+        As for `Recognizer`.
+
+    Returns
+    -------
+    Evaluation
+        A result for each classifier. A file that cannot be read is left out, and listed in `bad_files`.
+
+    Raises
+    ------
+    CorpusError
+        If there is one speaker only, nothing is left to test, or two speakers enroll the same audio.
     """
     plan, policy = plan or Plan(), policy or Policy()
     runner = Runner(choose_methods(classifiers, settings, background), plan, executor or Threads(jobs), progress)

@@ -71,9 +71,23 @@ def inspect(
     plot: str | os.PathLike[str] | None = None,
     force: bool = False,
 ) -> Inspection:
-    """Measure a whole recording. `plot` names a PNG, SVG or PDF for its first half minute that holds speech.
+    """Measure a whole recording's length, speech, bandwidth, clipping and noise.
 
-    `force` lets the plot replace a file that is not an earlier one.
+    Parameters
+    ----------
+    channel, track
+        One channel or audio track, counted from 1, in place of the mix.
+    plot
+        A PNG, SVG or PDF to draw its first half minute that holds speech in.
+    force
+        Let the plot replace a file that is not an earlier one.
+
+    Raises
+    ------
+    AudioError
+        If the recording cannot be read.
+    SettingError
+        If the plot may not be written there.
     """
     if plot is not None:
         from speakerid.output.pictures import PictureFile

@@ -16,6 +16,8 @@ DEFAULT_SNRS_DB = (20.0, 10.0, 0.0)
 
 @dataclass(frozen=True)
 class Plan:
+    """How `evaluate` splits, shortens and degrades recordings. A value out of range raises SettingError."""
+
     folds: int | None = None
     """Parts to split a corpus into, each tested in turn; 2 by default. 1 tests only the first of two."""
     seed: int = 0

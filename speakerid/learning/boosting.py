@@ -66,6 +66,7 @@ def fit_adaboost(
 ) -> Ensemble:
     """Boost `rounds` stumps, each cutting one feature at the edge of one of its `bins`.
 
+    `rows` is [rows, features], and `labels` is [rows] of class numbers counted from 0.
     "reweight" picks each stump on all rows, weighted; "resample" on `draws` rows drawn by weight, which is quicker
     on large tables. Either way its votes come from all rows, so the bound holds for both.
     """

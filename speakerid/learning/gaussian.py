@@ -11,7 +11,7 @@ from speakerid.learning.tables import check_number
 
 
 def fit_gaussian(rows: ArrayLike, *, shrinkage: float = 0.1, variance_floor: float = 1e-6) -> Mixture:
-    """The maximum-likelihood Gaussian, as a mixture of one component so that it scores and stacks like any other.
+    """The maximum-likelihood Gaussian of [rows, features], as a mixture of one component.
 
     `shrinkage`, from 0 to 1, moves the covariance towards a sphere of the same total variance, which steadies it
     when rows are few. `variance_floor` is as in `fit_mixture`.

@@ -75,9 +75,18 @@ def fit_kmeans(
     tolerance: float = 1e-4,
     start: ArrayLike | None = None,
 ) -> Codebook:
-    """Cluster rows, stopping when an iteration lowers the distortion by no more than the share `tolerance`.
+    """Cluster rows by their squared distance to a centre.
 
-    There are never more clusters than rows. `start` gives the first centres in place of k-means++.
+    Parameters
+    ----------
+    rows
+        [rows, features]
+    clusters
+        How many; there are never more than rows.
+    tolerance
+        Stop when an iteration lowers the distortion by no more than this share of it.
+    start
+        [clusters, features], the first centres in place of k-means++.
     """
     table = training_table(rows)
     check_count("clusters", clusters)
@@ -113,10 +122,10 @@ def _nearest(points: Floats, centres: Floats) -> Ints:
 
 def _seed_centres(points: Floats, clusters: int, random: np.random.Generator) -> Floats:
     """Greedy k-means++ (Arthur and Vassilvitskii, 2007): the best of a few draws weighted by squared distance."""
-    sample = points[random.permutation(len(points))[: SEEDING_ROWS_PER_CLUSTER * clusters]]
-    norms = _squared_norms(sample[:, :-1])
-    as_centres = np.column_stack([-2 * sample[:, :-1], norms, np.ones_like(norms)])
-    as_points = np.vstack([sample.T, norms])
+    drawn = points[random.permutation(len(points))[: SEEDING_ROWS_PER_CLUSTER * clusters]]
+    norms = _squared_norms(drawn[:, :-1])
+    as_centres = np.column_stack([-2 * drawn[:, :-1], norms, np.ones_like(norms)])
+    as_points = np.vstack([drawn.T, norms])
     chosen = [0]
     distances = np.maximum(as_centres[0] @ as_points, 0)
     for draws in random.random((clusters - 1, 2 + int(np.log(clusters)))):
@@ -126,7 +135,7 @@ def _seed_centres(points: Floats, clusters: int, random: np.random.Generator) ->
         best = outcomes.sum(axis=1).argmin()
         chosen.append(candidates[best])
         distances = np.maximum(outcomes[best], 0)
-    return sample[chosen, :-1]
+    return drawn[chosen, :-1]
 
 
 def _sum_by_label(points: Floats, labels: Ints, clusters: int) -> Floats:

@@ -20,10 +20,17 @@ def fit_logistic(
     row_weights: ArrayLike | None = None,
     seed: int = 0,
 ) -> LinearModel:
-    """Minimise the mean negative log-likelihood + `penalty` |weights|²; the offsets are not penalised.
+    """Minimise the mean negative log-likelihood + `penalty` |weights|². The result's `scores` are logits.
 
-    The model's scores are logits: `log_softmax` makes them log-probabilities. "gd" takes one step an epoch, with
-    momentum, so it needs more epochs than the others. The learning rate is by default chosen from the data.
+    Parameters
+    ----------
+    rows, labels
+        [rows, features], and [rows] of class numbers counted from 0.
+    degree
+        Of the polynomial features; 1 is linear.
+    solver, epochs
+        "adam", "sgd" or "gd". The last takes one step an epoch, so it needs more of them. Step sizes are chosen from
+        the data.
     """
     table = training_table(rows)
     numbers, classes = as_labels(labels, len(table))

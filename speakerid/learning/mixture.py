@@ -125,10 +125,22 @@ def fit_mixture(
     variance_floor: float = 1e-3,
     start: Mixture | None = None,
 ) -> Mixture:
-    """Fit by EM, from k-means or from `start`, until the mean log-likelihood gains less than `tolerance` nats.
+    """Fit a Gaussian mixture by expectation-maximisation. The result's `curve` shows whether it converged.
 
-    `variance_floor` is a share of each column's own variance (of 1 for a constant column), so units do not matter.
-    There are never more components than rows.
+    Parameters
+    ----------
+    rows
+        [rows, features]
+    components
+        How many Gaussians; there are never more than rows.
+    covariance
+        "diagonal" or "full".
+    tolerance
+        Stop when an iteration changes the mean log-likelihood by less than this many nats.
+    variance_floor
+        The least variance, as a share of each column's own (of 1 for a constant column), so units do not matter.
+    start
+        The mixture to start from, in place of k-means.
     """
     table = training_table(rows)
     check_count("components", components)

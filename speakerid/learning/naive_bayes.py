@@ -37,9 +37,18 @@ class NaiveBayes:
 def fit_naive_bayes(
     rows: ArrayLike, labels: ArrayLike, *, bins: int = 16, smoothing: float = 1.0, priors: ArrayLike | None = None
 ) -> NaiveBayes:
-    """Count each class's rows in each bin, adding `smoothing` to every count (1 is Laplace's rule).
+    """Count each class's rows in each bin of each column.
 
-    `priors` are one weight a class. They are equal by default, so that a class gains nothing by having more rows.
+    Parameters
+    ----------
+    rows, labels
+        [rows, features], and [rows] of class numbers counted from 0.
+    bins
+        From 2 to 256 a column, each holding about as many rows.
+    smoothing
+        Added to every count; 1 is Laplace's rule.
+    priors
+        [classes] of weights. They are equal by default, so that a class gains nothing by having more rows.
     """
     table = training_table(rows)
     numbers, classes = as_labels(labels, len(table))

@@ -122,10 +122,19 @@ def fit_network(
 ) -> Network:
     """Minimise the negative log-likelihood, with a learning rate that falls to zero over `epochs`.
 
-    `input_noise`, in each column's standard deviations, is added to training rows so that they cannot be memorised.
-    Early stopping holds out `validation_share` of each class (0 turns it off), stops once the loss on those rows has
-    not improved for `patience` epochs, and gives the network of the best epoch. It is off where that share would be
-    under `MIN_VALIDATION_ROWS` rows.
+    Parameters
+    ----------
+    rows, labels
+        [rows, features], and [rows] of class numbers counted from 0.
+    hidden, activation
+        The units in each hidden layer, and "relu", "tanh" or "sigmoid".
+    solver, learning_rate
+        "adam", from 0.01 by default, or "sgd", from 0.1.
+    input_noise
+        Added to training rows so that they cannot be memorised, in each column's standard deviations.
+    validation_share, patience
+        Hold out this share of each class, stop once the loss on it has not improved for `patience` epochs, and give
+        the network of the best epoch. Nothing is held out if that would be under `MIN_VALIDATION_ROWS` rows.
     """
     table = training_table(rows)
     numbers, classes = as_labels(labels, len(table))

@@ -26,11 +26,17 @@ class Projection:
 
 
 def fit_pca(rows: ArrayLike, *, keep: int | float, whiten: bool = False) -> Projection:
-    """Find the directions of most variance.
+    """Find the directions of most variance. The result's `apply` projects rows onto them.
 
-    An int `keep` is a number of components (fewer are kept if the table has fewer rows or columns); a float in
-    (0, 1] is the share of variance to explain. `whiten` scales each component to unit variance, except those along
-    which the data do not vary.
+    Parameters
+    ----------
+    rows
+        [rows, features]
+    keep
+        An int is a number of components; fewer are kept if the table has fewer rows or columns.
+        A float in (0, 1] is the share of variance to explain.
+    whiten
+        Scale each component to unit variance, except those along which the data do not vary.
     """
     table = training_table(rows)
     mean = column_means(table)

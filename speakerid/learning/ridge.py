@@ -26,9 +26,18 @@ def fit_ridge(
     row_weights: ArrayLike | None = None,
     seed: int = 0,
 ) -> LinearModel:
-    """Fit `targets`, [rows] or [rows, outputs]; to classify, give one column a class, of ones and zeros.
+    """Minimise the mean squared error + `penalty` |weights|². The result's `scores` are its predictions.
 
-    Penalty 0 is linear regression, also for collinear columns. Step sizes are chosen from the data.
+    Parameters
+    ----------
+    rows, targets
+        [rows, features], and [rows] or [rows, outputs]. To classify, give one column a class, of ones and zeros.
+    degree
+        Of the polynomial features; 1 is linear.
+    penalty
+        0 is linear regression, also for collinear columns.
+    solver, epochs
+        "closed-form", "gd" (up to 1000 steps by default) or "sgd" (15 passes). Step sizes are chosen from the data.
     """
     check_choice("solver", solver, SOLVERS)
     check_number("penalty", penalty)

@@ -45,6 +45,7 @@ def select_features(
 ) -> Selection:
     """Choose at most `keep` columns that tell the classes apart, every class counting the same.
 
+    `rows` is [rows, features], and `labels` is [rows] of class numbers counted from 0.
     "adaboost" ranks the columns its stumps chose, and without `keep` keeps them all. "forward" adds, and "backward"
     removes, one column at a time by the held-out accuracy of naive Bayes; without `keep` they keep the smallest of
     the most accurate sets.
@@ -61,13 +62,13 @@ def select_features(
         chosen = np.unique(ensemble.columns)
         ranked = chosen[np.argsort(-ensemble.importances[chosen], kind="stable")]
         return Selection(ranked[:keep], np.array(features), ensemble.curve)
-    judge = _Judge(table, numbers, seeded(seed))
-    order, errors = _forward(judge, features) if method == "forward" else _backward(judge, features)
+    held_out = _HeldOut(table, numbers, seeded(seed))
+    order, errors = _forward(held_out, features) if method == "forward" else _backward(held_out, features)
     kept = keep or int(np.argmin(errors)) + 1
     return Selection(np.array(order[:kept]), np.array(features), np.array(errors[:: 1 if method == "forward" else -1]))
 
 
-class _Judge:
+class _HeldOut:
     """Held-out error of naive Bayes. Its score is a sum over columns, so trying a column needs no refitting."""
 
     def __init__(self, table: Floats, labels: Ints, random: np.random.Generator) -> None:
@@ -95,18 +96,18 @@ class _Judge:
         return column, min(errors)
 
 
-def _forward(judge: _Judge, features: int) -> tuple[list[int], list[float]]:
+def _forward(held_out: _HeldOut, features: int) -> tuple[list[int], list[float]]:
     """Columns from most to least useful, and the error of the first one, the first two, and so on."""
     candidates = list(range(features))
-    steps = [judge.take_best(candidates, 1) for _ in range(features)]
+    steps = [held_out.take_best(candidates, 1) for _ in range(features)]
     return [column for column, _ in steps], [error for _, error in steps]
 
 
-def _backward(judge: _Judge, features: int) -> tuple[list[int], list[float]]:
+def _backward(held_out: _HeldOut, features: int) -> tuple[list[int], list[float]]:
     """As `_forward`, found from the other end."""
     candidates = list(range(features))
     for column in candidates:
-        judge.scores = judge.scores_with(column, 1)
-    error_of_all = judge.error(judge.scores)
-    steps = [judge.take_best(candidates, -1) for _ in range(features - 1)][::-1]
+        held_out.scores = held_out.scores_with(column, 1)
+    error_of_all = held_out.error(held_out.scores)
+    steps = [held_out.take_best(candidates, -1) for _ in range(features - 1)][::-1]
     return candidates + [column for column, _ in steps], [error for _, error in steps] + [error_of_all]

@@ -1,4 +1,4 @@
-"""Checks and small tools for tables of numbers, one row a sample, that every algorithm here shares."""
+"""Checks and small tools for tables of numbers, one row an observation, that every algorithm here shares."""
 
 from __future__ import annotations  # Spares `identify` the import of numpy.random.
 

@@ -61,7 +61,11 @@ MEANINGS = {
 
 
 def write_report(evaluation: Evaluation, path: str | os.PathLike[str], *, force: bool = False) -> None:
-    """Write the page. `force` replaces a file that is not an earlier report."""
+    """Write what `evaluate` returned as an HTML page, with its tables, pictures and worst mistakes.
+
+    Raises SettingError if `path` cannot be written, or holds something other than an earlier report. `force` replaces
+    such a file, unless it is a store or a recording.
+    """
     output = OutputFile(path, REPORT_SIGNATURE, force=force)
     output.write((HEAD + "\n".join(_body(evaluation)) + "\n</html>\n").encode())
 
