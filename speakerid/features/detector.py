@@ -18,7 +18,7 @@ from speakerid.features.mfcc import BANDS, cosine_basis
 STEP_FRAMES = 4
 POSSIBLE_ODDS, LIKELY_ODDS = -2.5, 2.0
 """A voice is a run of steps above the first log-odds that somewhere reaches the second."""
-SURE_ODDS, SURE_ODDS_GROWTH = -2.0, 1.5
+SURE_ODDS, SURE_ODDS_GROWTH = -2.5, 1.4
 """Some step must reach the first, plus the second times the logarithm of their number: each is a chance to err."""
 
 _FLOOR = 1e-4

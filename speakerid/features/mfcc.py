@@ -20,6 +20,16 @@ MEL_FILTERS = triangles(BIN_HERTZ, _CORNERS_HZ)
 _WINDOW = np.hanning(FRAME_SAMPLES + 1)[:-1].astype(np.float32)
 
 
+def _filter_block(bands: slice) -> tuple[slice, slice, Floats]:
+    used = np.flatnonzero(MEL_FILTERS[:, bands].any(axis=1))
+    bins = slice(used[0], used[-1] + 1)
+    return bins, bands, MEL_FILTERS[bins, bands].copy()
+
+
+# Most of MEL_FILTERS is zeros, which products by block skip.
+_FILTER_BLOCKS = [_filter_block(slice(*edges)) for edges in ((0, 32), (32, 48), (48, BANDS))]
+
+
 def mfcc(samples: Floats, *, count: int = CEPSTRA) -> Floats:
     """[samples] at 16 kHz to [frames, 2 * count]: cepstra, then their deltas, every 20 ms."""
     return with_deltas(cepstra(log_mel(mel_power(samples)), count=count))
@@ -30,7 +40,10 @@ def mel_power(samples: Floats, *, at: Ints | None = None) -> Floats:
     framed = frames(samples, length=FRAME_SAMPLES, hop=HOP_SAMPLES)
     framed = framed.copy() if at is None else framed[at]
     framed *= _WINDOW
-    return power_spectra(framed) @ MEL_FILTERS
+    spectra, power = power_spectra(framed), np.empty((len(framed), BANDS), np.float32)
+    for bins, bands, filters in _FILTER_BLOCKS:
+        np.matmul(spectra[:, bins], filters, out=power[:, bands])
+    return power
 
 
 def log_mel(power: Floats) -> Floats:

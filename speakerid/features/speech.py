@@ -60,13 +60,19 @@ class Speech:
         return [Speech.from_power(part.samples, part.frames, part.power) for part in parts]
 
 
-def detect_speech(samples: Floats) -> tuple[Activity, Floats]:
-    """Where anyone speaks in [samples] at 16 kHz, and [frames, 64] of mel power, which is zero in long silences."""
+def detect_speech(samples: Floats, known_power: Floats | None = None) -> tuple[Activity, Floats]:
+    """Where anyone speaks in [samples] at 16 kHz, and [frames, 64] of mel power, which is zero in long silences.
+
+    `known_power` is what an earlier call gave for the first of these frames, which spares their spectra.
+    """
     energy_db, crossing_rate = measure_frames(samples)
     power, is_voice = np.zeros((len(energy_db), BANDS), np.float32), np.zeros(len(energy_db), bool)
+    if known_power is not None:
+        power[: len(known_power)] = known_power
     if len(at := find_sound(energy_db).nonzero()[0]):
-        power[at] = sounding = mel_power(samples, at=at)
-        is_voice[at] = find_voice(sounding)
+        missing = at if known_power is None else at[power[at, 0] == 0]
+        power[missing] = mel_power(samples, at=missing)
+        is_voice[at] = find_voice(power if len(at) == len(power) else power[at])
     return mark_speech(energy_db, crossing_rate, is_voice), power
 
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 
@@ -17,6 +18,19 @@ FAINT_SHARE, FAINT_REACH_PIECES = 10 ** (-15 / 10), 8
 
 def stream_windows(blocks: Iterable[Floats]) -> Iterator[Speech]:
     """Windows of up to 5 s in which someone speaks, from blocks of 16 kHz samples. It reads a few minutes ahead."""
+    spoken = filter(None, map(speech_windows, pieces(blocks)))
+    first = list(islice(spoken, 2))
+    yield from chain(*first) if len(first) < 2 else _without_faint(chain(first, spoken))
+
+
+def speech_windows(piece: Floats) -> list[Speech]:
+    """Windows of up to 5 s in which someone speaks, from [samples] at 16 kHz."""
+    speech = extract_speech(piece)
+    return speech.windows() if speech.seconds >= MIN_SPEECH_SECONDS else []
+
+
+def _without_faint(spoken: Iterable[list[Speech]]) -> Iterator[Speech]:
+    """From each piece's windows."""
     held: deque[tuple[list[Speech], float]] = deque()
     near_powers: deque[float] = deque(maxlen=2 * FAINT_REACH_PIECES + 1)
 
@@ -26,15 +40,9 @@ def stream_windows(blocks: Iterable[Floats]) -> Iterator[Speech]:
             if power >= FAINT_SHARE * max(near_powers):
                 yield from windows
 
-    for windows in filter(None, map(speech_windows, pieces(blocks))):
+    for windows in spoken:
         loudest = np.sort(np.concatenate([window.power.sum(axis=1) for window in windows]))[-NEAR_FRAMES:]
         held.append((windows, float(loudest.mean())))
         near_powers.append(float(loudest[0]) if len(loudest) == NEAR_FRAMES else 0)
         yield from release(FAINT_REACH_PIECES)
     yield from release(0)
-
-
-def speech_windows(piece: Floats) -> list[Speech]:
-    """Windows of up to 5 s in which someone speaks, from [samples] at 16 kHz."""
-    speech = extract_speech(piece)
-    return speech.windows() if speech.seconds >= MIN_SPEECH_SECONDS else []

@@ -24,13 +24,21 @@ from speakerid.features.mfcc import BAND_HERTZ, mel_power
 from speakerid.learning.network import Network, fit_network
 from speakerid.settings import HOP_SAMPLES, SAMPLE_RATE
 
-SCENES = 24_000
+SCENES = 28_000
 SPEECH_SAMPLES = 12 * SAMPLE_RATE
 """Of each recording."""
 PAUSE_FRAMES = 12
 """This close to speech either answer will do, as energy decides there."""
 UNLABELLED, OTHER, VOICE = -1, 0, 1
-SYNTHETIC = (sounds.instruments, sounds.tones, sounds.engine, sounds.engine, sounds.knocks)
+SYNTHETIC = (
+    sounds.instruments,
+    sounds.tones,
+    sounds.engine,
+    sounds.engine,
+    sounds.knocks,
+    sounds.rustle,
+    sounds.rustle,
+)
 
 
 def train_detector(speech: Folder, noise: Folder, rooms: Folder, music: Folder, output: Folder, seed: int = 0) -> None:
@@ -151,11 +159,11 @@ class Simulator:
     def _sound(self, length: int) -> Floats:
         """Anything but speech, at unit power."""
         random, kind = self.random, self.random.random()
-        if kind < 0.36:
+        if kind < 0.32:
             sound = self._stretch(self.tunes[int(random.integers(len(self.tunes)))], length, octaves=1)
             if random.random() < 0.3:
                 sound = add_noise(sound[::-1], self._sound(length), random, snr_db=random.uniform(-5, 15))
-        elif kind < 0.6:
+        elif kind < 0.52:
             sound = self._stretch(self.surroundings.noise(random), length, octaves=1)
             if random.random() < 0.4:
                 sound = sounds.resonant(sound, random)

@@ -64,6 +64,17 @@ def knocks(length: int, random: np.random.Generator) -> Floats:
     return resonant(envelope * coloured_noise(length, random, slope=random.uniform(-0.5, 2.5)), random)
 
 
+def rustle(length: int, random: np.random.Generator) -> Floats:
+    """Breath on a microphone, wind, paper and cloth: noises of several colours, each swelling in its own time."""
+    sound = np.zeros(length, np.float32)
+    for _ in range(random.integers(2, 5)):
+        noise = coloured_noise(length, random, slope=random.uniform(-1.5, 5))
+        noise = resonant(noise, random) if random.random() < 0.4 else noise
+        swells = sum(wander(length, random, turns_hz=hertz) * random.uniform(0, 1.3) for hertz in (1.5, 5, 25))
+        sound += noise / noise.std() * np.exp(swells + random.normal(0, 1))
+    return sound
+
+
 def resonant(sound: Floats, random: np.random.Generator) -> Floats:
     """A sound through up to three fixed resonances."""
     for _ in range(random.integers(4)):
