@@ -302,7 +302,7 @@ class Recognizer:
         if members:
             gallery = models.gallery(configuration, members)
             for narrowband in (False, True):
-                gallery.scorer(narrowband=narrowband)
+                gallery.prepare(narrowband=narrowband)
         with self._database.writing() as store:
             models.commit(store, configuration)
         self._given, self._latest = (None, {}, None), None

@@ -8,9 +8,8 @@ FRAME_SECONDS = HOP_SAMPLES / SAMPLE_RATE
 DEFAULT_STORE = "speakers.db"
 DEFAULT_CLASSIFIER = "gmm-ubm"
 DEFAULT_TOP = 3
-DEFAULT_THRESHOLD = 0.5
-CAUTIOUS_THRESHOLD = 0.8
-"""The default classifier's. Its voices overlap enough that even odds would let in too many strangers."""
+DEFAULT_THRESHOLD = 0.6
+"""Calibration is fitted so that about one stranger in twenty-five reaches this probability."""
 DEFAULT_STRANGER_PRIOR = 0.5
 BUNDLED = "bundled"
 """Stands for the background model that comes with the package, where a file could be named."""

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 ENTRY_POINT_GROUP = "speakerid.classifiers"
 BUILT_IN = {
-    "gmm-ubm": "gmm_ubm:AdaptedMixture",
+    "gmm-ubm": "gmm_ubm:GmmUbm",
     "neural": "neural:Neural",
     "gmm": "gmm:SpeakerMixture",
     "gaussian": "gaussian:Gaussian",

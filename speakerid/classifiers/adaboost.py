@@ -21,7 +21,6 @@ class AdaBoost(FrameClassifier):
     }
     curve_label = "training error"
     same_calibration = ("rounds", "mode")
-    head_starts = (-5.1, -2.3, -0.7, 0.0, 0.4, 0.6)
 
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
         rounds, mode = int(self.settings["rounds"]), str(self.settings["mode"])

@@ -8,10 +8,8 @@ from typing import ClassVar, TypeAlias
 
 from speakerid._support.arrays import Arrays, Floats
 from speakerid.background.model import Background
-from speakerid.decision.calibration import Calibration, bundled_calibration
 from speakerid.errors import SettingError
 from speakerid.features.speech import Speech
-from speakerid.settings import DEFAULT_THRESHOLD
 
 Value: TypeAlias = bool | int | float | str
 Scorer: TypeAlias = Callable[[Speech], Floats]
@@ -47,8 +45,10 @@ class Classifier(ABC):
     description: ClassVar[str] = ""
     """What the method is and what it is good for, in a sentence or two."""
     options: ClassVar[Mapping[str, Setting]] = {}
-    threshold: ClassVar[float] = DEFAULT_THRESHOLD
-    """The probability from which a name is given, unless the user says otherwise."""
+    same_calibration: ClassVar[tuple[str, ...]] = ()
+    """Settings, such as the optimiser, that leave the scores close enough for the method's own calibration."""
+    calibration_terms: ClassVar[Mapping[str, float]] = {}
+    """For scores that training cannot simulate: a calibration by rule, as `Calibration.of` takes it."""
     version: ClassVar[int] = 1
     """Raise it when summaries or models change their meaning, and stores will rebuild theirs."""
 
@@ -71,14 +71,18 @@ class Classifier(ABC):
 
     @abstractmethod
     def combine(self, summaries: Sequence[Arrays]) -> Arrays:
-        """The model of one or more speakers. A learning curve, if there is one, goes under the name "curve"."""
+        """The model of one or more speakers.
+
+        Two names have a meaning of their own. "curve" is a learning curve. "similarities" is a square table of the
+        scores that the first few speakers get against each other, from which calibration sees how alike they are.
+        """
 
     @abstractmethod
     def scorer(self, model: Arrays) -> Scorer:
         """A function from a window of speech to one number a speaker, higher for a closer match.
 
-        Calibration reads the numbers as they are, so they must mean the same whoever else is enrolled. Without a
-        calibration of its own, a classifier's are taken for standard deviations above background voices.
+        Calibration reads the numbers as they are, so a typical impostor should score about 0 whoever is enrolled.
+        Without a calibration of its own, a classifier's are taken for standard deviations above background voices.
         """
 
     def check_speakers(self, count: int) -> None:  # noqa: B027
@@ -87,11 +91,6 @@ class Classifier(ABC):
     def variant(self) -> str:
         """All in the settings that shapes the scores."""
         return " ".join(f"{key}={value}" for key, value in sorted(self.settings.items()))
-
-    def calibration(self, name: str) -> Calibration:
-        """How to read the scores, unless the user has calibrated. `name` is the one it is registered under."""
-        is_default = all(value == self.options[key].default for key, value in self.settings.items())
-        return bundled_calibration([name] if is_default else [])
 
     def remarks(self, model: Callable[[], Arrays]) -> list[str]:
         """What users should be told about a model, such as the features it kept. Calling `model` loads it."""

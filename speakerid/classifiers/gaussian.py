@@ -24,7 +24,6 @@ class Gaussian(SeparateClassifier):
     options: ClassVar[Mapping[str, Setting]] = reduction_options(keep=60) | {
         "shrinkage": Range(0.3, "How far the covariance moves towards a sphere", most=1),
     }
-    head_starts = (-3.9, -2.2, -0.7, 0.0, 0.5, 0.7)
 
     def fit_one(self, rows: Floats) -> Arrays:
         gaussian = fit_gaussian(rows, shrinkage=float(self.settings["shrinkage"]), variance_floor=VARIANCE_FLOOR)

@@ -35,7 +35,6 @@ class SpeakerMixture(SeparateClassifier):
     }
     curve_label = "log-likelihood"
     same_calibration = ("components", "iterations")
-    head_starts = (-0.8, -0.6, -0.2, 0.0, 1.1, 1.8)
 
     def summarize(self, speech: Sequence[Speech]) -> Arrays:
         random = np.random.default_rng(0)

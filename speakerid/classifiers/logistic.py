@@ -26,7 +26,6 @@ class Logistic(PolynomialClassifier):
     }
     curve_label = "negative log-likelihood"
     same_calibration = ("solver", "epochs")
-    head_starts = (-2.3, -1.5, -0.7, 0.0, 0.6, 1.1)
 
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
         model = fit_logistic(

@@ -31,7 +31,6 @@ class Perceptron(FrameClassifier):
     }
     curve_label = "negative log-likelihood"
     same_calibration = ("hidden", "solver", "epochs", "patience")
-    head_starts = (-1.8, -0.7, -0.3, 0.0, 0.1, 0.1)
 
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
         solver = str(self.settings["solver"])

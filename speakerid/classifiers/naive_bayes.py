@@ -23,7 +23,6 @@ class NaiveBayes(FrameClassifier):
         "smoothing": Range(1.0, "Added to every count; 1 is Laplace's rule", least=0.001, most=1000),
     }
     same_calibration = ("bins",)
-    head_starts = (-4.0, -2.4, -0.9, 0.0, 0.6, 0.8)
 
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
         bins, smoothing = int(self.settings["bins"]), float(self.settings["smoothing"])

@@ -26,7 +26,6 @@ class Ridge(PolynomialClassifier):
     }
     curve_label = "squared error"
     same_calibration = ("solver",)
-    head_starts = (-0.5, -0.2, -0.1, 0.0, 0.1, 0.2)
 
     def fit(self, rows: Floats, labels: Ints) -> Arrays:
         model = fit_ridge(

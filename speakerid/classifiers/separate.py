@@ -31,8 +31,7 @@ class SeparateClassifier(FrameClassifier):
         if self.reduction.selects:
             return super().combine(summaries)
         model = self._stacked([*summaries, *map(self.fit_one, self._voices())])
-        counts = np.array([summary["frame_count"] for summary in summaries])
-        return model | {"kept_columns": np.arange(self.reduction.width), "frame_count": counts}
+        return model | {"kept_columns": np.arange(self.reduction.width)}
 
     def _digest(self, rows: Floats) -> Arrays:
         return super()._digest(rows) if self.reduction.selects else self.fit_one(rows)

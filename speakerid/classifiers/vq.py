@@ -28,7 +28,6 @@ class VectorQuantiser(SeparateClassifier):
     }
     curve_label = "distortion"
     same_calibration = ("clusters", "iterations")
-    head_starts = (-3.9, -2.2, -1.0, 0.0, 1.0, 1.8)
 
     def fit_one(self, rows: Floats) -> Arrays:
         clusters = int(self.settings["clusters"])

@@ -13,7 +13,6 @@ import click
 from speakerid._support.progress import Progress
 from speakerid.cli.output import progress_bar
 from speakerid.settings import (
-    CAUTIOUS_THRESHOLD,
     DEFAULT_CLASSIFIER,
     DEFAULT_STORE,
     DEFAULT_STRANGER_PRIOR,
@@ -177,8 +176,7 @@ policy_options = grouped(
         "--threshold",
         metavar="P",
         type=float,
-        help=f"Give a name from this probability.  [default: {DEFAULT_THRESHOLD}; {CAUTIOUS_THRESHOLD} for a whole"
-        f" recording with {DEFAULT_CLASSIFIER}]",
+        help=f"Give a name from this probability.  [default: {DEFAULT_THRESHOLD}]",
     ),
     closed_set=click.option("--closed-set", is_flag=True, help="Nobody is a stranger: always name the best."),
     priors=click.option(

@@ -1,60 +1,75 @@
-"""Turning scores into log-likelihood ratios of "this speaker" against "a stranger"."""
+"""Turning scores into log-likelihood ratios of "this speaker" against "a stranger".
 
-import json
-import os
-from collections.abc import Iterable
+A score is measured from the level that a stranger's best score seldom passes, on this channel and in this store. The
+level is a weighted sum of what the store and the probe reveal about impostors.
+"""
+
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from speakerid._support.arrays import Floats
+from speakerid.decision.scores import NEAREST_RIVALS, QUALITY_MEASURES, Scores
 from speakerid.settings import DEFAULT_THRESHOLD
 
-BUNDLED_FILE = os.path.join(os.path.dirname(__file__), "calibrations.json")  # noqa: PTH118, PTH120
-UNMEASURED = "unmeasured"
-LONGEST_SECONDS = 10.0
-"""Beyond this, more speech removes little doubt: what is left is the day and the microphone."""
-SLOPE_TERMS = 2
-TERMS = 9
+PROBE_SECONDS = (0.5, 10.0)
+"""Shorter speech gets no lower level. Longer speech removes little doubt: what is left is the day and the channel."""
+LARGEST_SIMULATED_STORE = 24
+"""The level allows for the best of up to this many speakers. Beyond that, each one's smaller prior does."""
+PROBE_TERMS = ("constant", "brevity", "size", "any_rivals", "rivals", "any_crowding", "crowding")
+LEVEL_TERMS = (*PROBE_TERMS, *QUALITY_MEASURES)
+TERMS = ("slope", "slope_growth", "offset", *LEVEL_TERMS)
+THRESHOLD_NATS = math.log(DEFAULT_THRESHOLD / (1 - DEFAULT_THRESHOLD))
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """Weights on `terms`. The first two give the slope on a speaker's score and the rest give the offset."""
+    """A ratio is `slope` * seconds ** `slope_growth` * (score - level) + `offset`.
+
+    With no offset, a speaker whose score is at the level reaches the default threshold under the default priors.
+    """
 
     weights: tuple[float, ...]
-    threshold: float = DEFAULT_THRESHOLD
-    """The probability from which a name is given, unless the user says otherwise."""
+    """In the order of `TERMS`."""
 
     @classmethod
-    def linear(cls, *, midpoint: float, slope: float, crowd: float = 0.0) -> "Calibration":
-        """Even odds at a score of `midpoint`, plus `crowd` times the mean score of the other speakers."""
-        return cls((slope, 0, -slope * midpoint, 0, 0, -slope * crowd, 0, 0, 0))
+    def of(cls, **weights: float) -> "Calibration":
+        """From weights by the names in `TERMS`. The others are 0."""
+        return cls((0.0,) * len(TERMS)).plus(**weights)
 
-    def ratios(self, scores: Floats, speech_seconds: float) -> Floats:
-        """[speakers] of log-likelihood ratios, in the order of the scores."""
-        weighted = [weight * term for weight, term in zip(self.weights, terms(scores, speech_seconds), strict=True)]
-        return scores.astype(np.float64) * max(sum(weighted[:SLOPE_TERMS]), 1e-6) + sum(weighted[SLOPE_TERMS:])
+    def plus(self, **changes: float) -> "Calibration":
+        weights = list(self.weights)
+        for name, change in changes.items():
+            weights[TERMS.index(name)] += float(change)
+        return Calibration(tuple(weights))
+
+    def ratios(self, scores: Scores) -> Floats:
+        """[speakers] of log-likelihood ratios, in nats."""
+        slope, growth, offset = self.weights[:3]
+        slope *= min(scores.speech_seconds, PROBE_SECONDS[1]) ** growth
+        return slope * self.margins(scores) + (offset + THRESHOLD_NATS + size_nats(len(scores.raw)))
+
+    def margins(self, scores: Scores) -> Floats:
+        """[speakers]: how far each score lies above its level."""
+        shared, own = self.weights[3 : -len(QUALITY_MEASURES)], self.weights[-len(QUALITY_MEASURES) :]
+        level = sum(weight * term for weight, term in zip(shared, probe_terms(scores), strict=True))
+        return scores.raw - np.dot(own, scores.quality) - level
 
 
-def terms(scores: Floats, speech_seconds: float) -> tuple[float, ...]:
-    """What calibration knows besides a speaker's own score: how much speech there is, and how the others scored.
+def probe_terms(scores: Scores) -> tuple[float, ...]:
+    """The values of `PROBE_TERMS`.
 
-    When everyone shares a microphone, a language or an age, all score high, strangers too. The speakers other than
-    the best are a sample of such strangers, and count for more the more of them there are.
+    The runners-up are a sample of impostors on this channel, and the speakers' scores against each other are another.
+    Each counts for more the more speakers there are.
     """
-    brevity = min(speech_seconds, LONGEST_SECONDS) ** -0.5
-    others = sorted(scores.tolist())[:-1]
-    count = len(others)
-    mean = sum(others) / max(count, 1)
-    spread = (sum((score - mean) ** 2 for score in others) / max(count - 1, 1)) ** 0.5
-    trust, trust_in_spread = count / (count + 1), max(count - 1, 0) / (count + 5)
-    level = trust * mean
-    return 1, brevity, 1, brevity, trust, level, level * brevity, trust_in_spread, trust_in_spread * spread
+    count = len(scores.raw) - 1
+    rivals = np.sort(scores.raw)[-1 - NEAREST_RIVALS : -1].tolist()
+    brevity = min(max(scores.speech_seconds, PROBE_SECONDS[0]), PROBE_SECONDS[1]) ** -0.5
+    any_rivals, any_crowding = count / (count + 1), count / (count + 3)
+    mean = sum(rivals) / max(len(rivals), 1)
+    return 1, brevity, size_nats(count + 1), any_rivals, any_rivals * mean, any_crowding, any_crowding * scores.crowding
 
 
-def bundled_calibration(keys: Iterable[str]) -> Calibration:
-    """The first of `keys` that has been measured, or a cautious one for scores in standard deviations."""
-    with open(BUNDLED_FILE, encoding="utf-8") as file:  # noqa: PTH123
-        table = json.load(file)
-    return Calibration(tuple(next(table[key] for key in (*keys, UNMEASURED) if key in table)))
+def size_nats(speakers: int) -> float:
+    return math.log(min(speakers, LARGEST_SIMULATED_STORE))

@@ -12,6 +12,10 @@ from speakerid.classifiers.base import Classifier, Value
 from speakerid.decision.calibration import Calibration
 from speakerid.settings import BUNDLED, DEFAULT_CLASSIFIER
 
+GENERAL = "general"
+"""Names the calibration that all the classic methods share, for plugins and for settings that have none."""
+CAUTION_NATS = 0.5
+
 
 class OutdatedCalibrationWarning(UserWarning):
     """The store holds a calibration that was fitted to other scores, so the bundled one is used."""
@@ -32,14 +36,17 @@ class Configuration:
 
     @classmethod
     def of(
-        cls, name: str, kind: type[Classifier], settings: Mapping[str, Value], background: Background
+        cls,
+        name: str,
+        kind: type[Classifier],
+        settings: Mapping[str, Value],
+        background: Background,
+        calibration: Calibration | None = None,
     ) -> "Configuration":
-        """A classifier under its registered name, with its bundled calibration."""
+        """A classifier under its registered name, by default with the calibration that was trained for it."""
         wideband, narrowband = (kind(settings, background, narrowband=band) for band in (False, True))
         wideband.registered_name = narrowband.registered_name = name
-        trained = background.arrays.get(f"calibration.{name}")
-        weights = wideband.calibration(name).weights if trained is None else tuple(map(float, trained))
-        return cls(name, wideband, narrowband, Calibration(weights, kind.threshold))
+        return cls(name, wideband, narrowband, calibration or _trained_calibration(wideband))
 
     def band(self, narrowband: bool) -> Classifier:
         return self.narrowband if narrowband else self.wideband
@@ -71,9 +78,22 @@ def configure(
     saved = preferences.get(f"calibration {name}")
     fingerprint, count = bundled.wideband.fingerprint(), len(bundled.calibration.weights)
     if saved and saved["fitted_for"] == fingerprint and len(saved["weights"]) == count:
-        calibration = replace(bundled.calibration, weights=tuple(map(float, saved["weights"])))
+        calibration = Calibration(tuple(map(float, saved["weights"])))
         return replace(bundled, calibration=calibration, saved_calibration="in use")
     return replace(bundled, saved_calibration="outdated") if saved or _unnamed_calibrations(preferences) else bundled
+
+
+def _trained_calibration(classifier: Classifier) -> Calibration:
+    """The one that was fitted with the classifier's background model, or else a general one, made cautious."""
+    if classifier.calibration_terms:
+        return Calibration.of(**classifier.calibration_terms)
+    changed = {key for key, value in classifier.settings.items() if value != classifier.options[key].default}
+    names = [classifier.registered_name] * (changed <= set(classifier.same_calibration)) + [GENERAL]
+    own = classifier.background.calibrations
+    table = own or load_background().calibrations
+    name = next(name for name in names if name in table)
+    calibration = Calibration(tuple(table[name].tolist()))
+    return calibration if own and name != GENERAL else calibration.plus(offset=-CAUTION_NATS)
 
 
 def _unnamed_calibrations(preferences: Mapping[str, Any]) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from speakerid._support.arrays import Floats
 from speakerid.decision.calibration import Calibration
-from speakerid.settings import DEFAULT_THRESHOLD
+from speakerid.decision.scores import Scores
 
 SURE_ODDS = math.log(3)
 SURE_STRANGER_ODDS = math.log(3)
@@ -25,14 +25,11 @@ _STRANGER = -1
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    scores: Floats
-    """[speakers], the classifier's, averaged over the speech."""
+    scores: Scores
+    """Averaged over the speech."""
     ratios: Floats
     """[speakers], the calibrated log-likelihood ratios."""
-    speech_seconds: float
-    several_speakers: bool
-    threshold: float = DEFAULT_THRESHOLD
-    """The calibration's."""
+    several_speakers: bool = False
 
 
 class _Mean:
@@ -50,23 +47,18 @@ class _Mean:
         return self._total / self.seconds
 
 
-def gather(scored: Iterable[tuple[Floats, float]], calibration: Calibration) -> Evidence | None:
-    """From each window's scores and seconds, in memory that does not grow with their number."""
-    rest = iter(scored)
+def gather(windows: Iterable[Scores], calibration: Calibration) -> Evidence | None:
+    """From each window's scores, in memory that does not grow with their number. None if there are none."""
+    rest = iter(windows)
     first = list(islice(rest, 2))
     if len(first) < 2:
-        return _evidence(*first[0], calibration, several=False) if first else None
-    whole, voices = _Mean(), defaultdict[int, _Mean](_Mean)
-    for scores, seconds in chain(first, rest):
-        whole.add(scores, seconds)
-        ratios = calibration.ratios(scores, seconds)
+        return Evidence(first[0], calibration.ratios(first[0])) if first else None
+    whole, voices = first[0]._replace(speech_seconds=0), defaultdict[int, _Mean](_Mean)
+    for scores in chain(first, rest):
+        whole, ratios = whole.joined(scores), calibration.ratios(scores)
         if (voice := _clear_voice(ratios)) is not None:
-            voices[voice].add(ratios, seconds)
-    return _evidence(whole.value(), whole.seconds, calibration, several=_are_several(voices, whole.seconds))
-
-
-def _evidence(scores: Floats, seconds: float, calibration: Calibration, *, several: bool) -> Evidence:
-    return Evidence(scores, calibration.ratios(scores, seconds), seconds, several, calibration.threshold)
+            voices[voice].add(ratios, scores.speech_seconds)
+    return Evidence(whole, calibration.ratios(whole), _are_several(voices, whole.speech_seconds))
 
 
 def _clear_voice(ratios: Floats) -> int | None:

@@ -1,80 +1,118 @@
-"""Fitting a calibration to labelled scores, by drawing stores of many sizes from them."""
+"""Fitting a calibration to scores whose speakers are known."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 from speakerid._support.arrays import Floats, Ints
-from speakerid.decision.calibration import SLOPE_TERMS, TERMS, Calibration, terms
+from speakerid.decision.calibration import (
+    LEVEL_TERMS,
+    PROBE_SECONDS,
+    THRESHOLD_NATS,
+    Calibration,
+    probe_terms,
+    size_nats,
+)
+from speakerid.decision.scores import Scores
 
-STORE_SIZES = (1, 2, 3, 5, 8, 12, 16, 24, 32, 64)
 STRANGER = -1
+STRANGERS_NAMED = 0.045
+"""The share of strangers whose best score is to pass the level."""
+SHARPNESS = 6.0
+"""Of the smooth maximum, for scores in standard deviations."""
+LEVEL_PENALTY = 2e-5
+"""On the squared weights, so that a term which the cases hardly vary stays near 0."""
+HOLDING_CASES = 4.0
+"""An adjustment is held to its start as by this many cases, so that a few recordings cannot overturn it."""
 
 
-@dataclass(frozen=True, eq=False)
-class Case:
-    """One recording scored against one store."""
+class Case(NamedTuple):
+    """One probe against one store."""
 
-    scores: Floats
-    speech_seconds: float
+    scores: Scores
     truth: int
     """Which of the scores is the speaker's own, or `STRANGER`."""
 
-
-def draw_cases(
-    whole: Case, sizes: Iterable[int], random: np.random.Generator, *, among: Ints | None = None
-) -> Iterator[Case]:
-    """For each size, a store of others (taken from `among`, if given) without the speaker, and one with them."""
-    others = np.setdiff1d(np.arange(len(whole.scores)) if among is None else among, whole.truth)
-    for size in sizes:
-        scores = whole.scores[random.permutation(others)[:size]]
-        if len(scores):
-            yield Case(scores, whole.speech_seconds, STRANGER)
-        if whole.truth != STRANGER:
-            yield Case(np.append(whole.scores[whole.truth], scores[: size - 1]), whole.speech_seconds, 0)
+    def drawn(self, size: int, random: np.random.Generator, *, among: Ints | None = None) -> Ints:
+        """The columns of a random store of up to `size`: the speaker's own first, if there is one, then others."""
+        others = np.arange(len(self.scores.raw)) if among is None else among
+        others = random.permutation(others[others != self.truth])
+        return (others if self.truth == STRANGER else np.append(self.truth, others))[:size]
 
 
-def fit_calibration(cases: Sequence[Case], *, start: Calibration | None = None, strength: float = 1e-3) -> Calibration:
-    """The weights under which the right answers are likeliest, with strangers and the enrolled weighing the same.
+def fit_calibration(cases: Sequence[Case]) -> Calibration:
+    """From as many cases of strangers as of enrolled speakers, in each condition and size of store."""
+    level = Calibration.of(**dict(zip(LEVEL_TERMS, _fit_level(cases).round(5), strict=True)))
+    slope, growth = minimize(_cross_entropy(cases, level, lambda free: (np.exp(free[0]), free[1], 0)), [0, 0]).x
+    return level.plus(slope=round(math.exp(slope), 5), slope_growth=round(growth, 5))
 
-    The ratios are held near those of `start` as by `strength` cases, so that a few recordings cannot overturn it.
+
+def adjust_calibration(start: Calibration, cases: Sequence[Case]) -> Calibration:
+    """`start` with the slope and the offset under which the right answers are likeliest.
+
+    How the level moves with the length of speech and the size of the store stays, as few corpora could show that.
     """
-    design, logs, right, firsts = _hypotheses(cases)
-    sizes = np.diff(firsts, append=len(design))
-    strangers = np.array([case.truth == STRANGER for case in cases])
-    shares = np.where(strangers, 0.5 / max(strangers.sum(), 1), 0.5 / max((~strangers).sum(), 1))
-    anchor = np.array(start.weights if start else np.zeros(TERMS), dtype=float)
-    pull = design.T @ design / len(design) * (strength / len(cases)) + 1e-9 * np.eye(TERMS)
-
-    def assess(weights: Floats) -> tuple[float, Floats]:
-        joint = design @ weights + logs
-        joint -= np.repeat(np.logaddexp.reduceat(joint, firsts), sizes)
-        return float((weights - anchor) @ pull @ (weights - anchor) / 2 - shares @ joint[right]), np.exp(joint)
-
-    weights = anchor
-    loss, posteriors = assess(weights)
-    for _ in range(100):  # Newton's method; the loss is convex.
-        expected = np.add.reduceat(design * posteriors[:, None], firsts)
-        gradient = shares @ (expected - design[right]) + pull @ (weights - anchor)
-        curvature = (design.T * (posteriors * np.repeat(shares, sizes))) @ design - (expected.T * shares) @ expected
-        step = np.linalg.solve(curvature + pull, gradient)
-        while (trial := assess(weights - step))[0] > loss + 1e-12:
-            step /= 2
-        weights, gain, (loss, posteriors) = weights - step, loss - trial[0], trial
-        if gain < 1e-9:
-            break
-    return Calibration(tuple(float(f"{weight:.6g}") for weight in weights))
+    slope, growth, offset = start.weights[:3]
+    loss = _cross_entropy(cases, start, lambda free: (slope * np.exp(free[0]), growth, offset + free[1]))
+    scale, shift = minimize(lambda free: loss(free) + HOLDING_CASES / len(cases) * (free @ free) / 8, [0, 0]).x
+    return start.plus(slope=round(slope * math.expm1(scale), 5), offset=round(shift, 5))
 
 
-def _hypotheses(cases: Sequence[Case]) -> tuple[Floats, Floats, Ints, Ints]:
-    """A row of terms and a log prior for each speaker and for the stranger of each case; the true and first rows."""
-    sizes = np.array([len(case.scores) + 1 for case in cases])
-    firsts = sizes.cumsum() - sizes
-    design, logs = np.zeros((sizes.sum(), TERMS)), np.zeros(sizes.sum())
-    for case, first in zip(cases, firsts, strict=True):
-        rows = slice(first, first + len(case.scores))
-        design[rows] = terms(case.scores, case.speech_seconds)
-        design[rows, :SLOPE_TERMS] *= case.scores[:, None]
-        logs[rows] = -np.log(len(case.scores))
-    return design, logs, firsts + np.array([case.truth for case in cases]) % sizes, firsts
+def _fit_level(cases: Sequence[Case]) -> Floats:
+    """The lowest level for enrolled speakers that only `STRANGERS_NAMED` of strangers pass, in every condition.
+
+    This is quantile regression (Koenker and Bassett, 1978) on each stranger's best score. How high enrolled speakers
+    score plays no part, since that depends on how they were recorded far more than a corpus can show.
+    """
+    strangers = [case.scores for case in cases if case.truth == STRANGER]
+    own = np.mean([_level_terms(case.scores)[case.truth] for case in cases if case.truth != STRANGER], axis=0)
+    design, raw = np.concatenate(list(map(_level_terms, strangers))), np.concatenate([each.raw for each in strangers])
+    sizes = np.array([len(each.raw) for each in strangers])
+    # In whitened coordinates the optimiser needs a few dozen steps.
+    basis = np.linalg.inv(np.linalg.cholesky(design.T @ design / len(design) + 1e-3 * np.eye(len(own)))).T
+
+    def loss(free: Floats) -> tuple[float, Floats]:
+        weights = basis @ free
+        excess = SHARPNESS * (raw - design @ weights)
+        totals = _log_totals(excess, sizes)
+        passing = np.exp(excess - totals.repeat(sizes)) @ design / len(sizes)
+        value = totals.mean() / SHARPNESS + STRANGERS_NAMED * own @ weights + LEVEL_PENALTY * weights @ weights
+        return value, (STRANGERS_NAMED * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
+
+    return basis @ minimize(loss, np.zeros(len(own)), jac=True, method="BFGS").x
+
+
+def _level_terms(scores: Scores) -> Floats:
+    """[speakers, terms]"""
+    return np.hstack([np.tile(probe_terms(scores), (len(scores.raw), 1)), scores.quality.T])
+
+
+def _cross_entropy(
+    cases: Sequence[Case], level: Calibration, weights_of: Callable[[Floats], tuple[float, float, float]]
+) -> Callable[[Floats], float]:
+    """The loss of the right answers, strangers and the enrolled weighing the same.
+
+    It is a function of free numbers, from which `weights_of` gives the slope, its growth and the offset.
+    """
+    margins = np.concatenate([level.margins(case.scores) for case in cases])
+    sizes, truths = np.array([(len(case.scores.raw), case.truth) for case in cases]).T
+    seconds = np.minimum([case.scores.speech_seconds for case in cases], PROBE_SECONDS[1])
+    priors = np.array([THRESHOLD_NATS + size_nats(size) - math.log(size) for size in sizes])
+    known = truths != STRANGER
+    right = (sizes.cumsum() - sizes + truths)[known]
+    shares = np.where(known, 0.5 / max(known.sum(), 1), 0.5 / max((~known).sum(), 1))
+
+    def loss(free: Floats) -> float:
+        slope, growth, offset = weights_of(free)
+        odds = (slope * seconds**growth).repeat(sizes) * margins + (priors + offset).repeat(sizes)
+        return float(shares @ _log_totals(odds, sizes) - shares[known] @ odds[right])
+
+    return loss
+
+
+def _log_totals(logs: Floats, sizes: Ints) -> Floats:
+    """[cases]: the logarithm of 1 plus the exponentials of each case's run of `logs`."""
+    return np.logaddexp(0, np.logaddexp.reduceat(logs, sizes.cumsum() - sizes))

@@ -1,8 +1,8 @@
 """From speakers' windows of speech to summaries, from summaries to a model, and from a probe's windows to evidence."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,9 +11,12 @@ from speakerid._support.packing import pack, unpack
 from speakerid.classifiers.base import Classifier, Scorer
 from speakerid.decision.configuration import Configuration
 from speakerid.decision.evidence import Evidence, gather
+from speakerid.decision.scores import Scores, crowding, describe_enrollment, quality_measures
 from speakerid.features.speech import Speech
 
 WIDEBAND_SECONDS = 5.0
+ENROLLMENT = "@enrollment"
+"""The one array in a summary or a model that is not the classifier's."""
 
 
 class Enrolled(Protocol):
@@ -36,13 +39,16 @@ class ModelCache(Protocol):
 
 def summarize(classifier: Classifier, windows: Sequence[Speech]) -> bytes:
     """One speaker's packed summary, from at least one window. Telephone speech stays out of the full band if it can."""
-    wideband = [window for window in windows if not window.narrowband] or windows
-    return pack(classifier.summarize(windows if classifier.band.narrowband else wideband))
+    if not classifier.band.narrowband:
+        windows = [window for window in windows if not window.narrowband] or windows
+    return pack(classifier.summarize(windows) | {ENROLLMENT: describe_enrollment(windows)})
 
 
 def combine(classifier: Classifier, summaries: Sequence[bytes]) -> Arrays:
     """The model of some speakers, laid out as a cached one is, so that both give the same scores to the last bit."""
-    model = classifier.combine([unpack(summary) for summary in summaries])
+    unpacked = [unpack(summary) for summary in summaries]
+    enrollments = np.array([summary.pop(ENROLLMENT) for summary in unpacked])
+    model = classifier.combine(unpacked) | {ENROLLMENT: enrollments}
     return {name: np.asarray(array, order="C") for name, array in model.items()}
 
 
@@ -74,13 +80,13 @@ class Gallery:
         self._summaries = summaries
         self._cache: ModelCache = {} if cache is None else cache
         self._models: dict[bool, tuple[Arrays, list[int]]] = {}
-        self._scorers: dict[bool, Scorer] = {}
+        self._bands: dict[bool, _Band] = {}
         self._lock = threading.RLock()
 
     def __getstate__(self) -> dict[str, Any]:
         """With both models and without the store, so that it can travel to another machine."""
         models = {narrowband: self._model(narrowband) for narrowband in (False, True)}
-        return vars(self) | {"_models": models, "_scorers": {}, "_summaries": None, "_cache": None, "_lock": None}
+        return vars(self) | {"_models": models, "_bands": {}, "_summaries": None, "_cache": None, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
@@ -89,36 +95,27 @@ class Gallery:
         """The classifier's named arrays in one band."""
         return self._model(narrowband)[0]
 
-    def scorer(self, *, narrowband: bool) -> Scorer:
-        """The function from a window to [speakers] of scores in one band."""
+    def prepare(self, *, narrowband: bool) -> "_Band":
+        """Make one band ready to score, if it is not yet."""
         with self._lock:
-            if narrowband not in self._scorers:
-                model, present = self._model(narrowband)
-                score = self.configuration.band(narrowband).scorer(model) if present else lambda _: np.empty(0)
-                count = len(self.names)
-                self._scorers[narrowband] = score if len(present) == count else _padded(score, present, count)
-            return self._scorers[narrowband]
+            if narrowband not in self._bands:
+                classifier = self.configuration.band(narrowband)
+                self._bands[narrowband] = _Band.of(classifier, *self._model(narrowband), len(self.names))
+            return self._bands[narrowband]
 
-    def scores(self, window: Speech) -> Floats:
-        """[speakers] of the classifier's scores, each in the band that both the window and the speaker have."""
-        if window.narrowband or self.narrowband:
-            return self.scorer(narrowband=True)(window)
-        scores = self.scorer(narrowband=False)(window)
-        if self._any_telephone_only:
-            return np.where(self._telephone_only, self.scorer(narrowband=True)(window), scores)
-        return scores
-
-    def score_windows(self, windows: Iterable[Speech]) -> Iterator[tuple[Floats, float]]:
-        """Each window's scores and seconds."""
-        return ((self.scores(window), window.seconds) for window in windows)
-
-    def evidence(self, scored: Iterable[tuple[Floats, float]]) -> Evidence | None:
-        """What the scored windows of one probe say together; None if there are none."""
-        return gather(scored, self.calibration)
+    def scores(self, window: Speech) -> Scores:
+        """Each speaker's is from the band that both they and the window have."""
+        narrowband = window.narrowband or self.narrowband
+        band = self.prepare(narrowband=narrowband)
+        raw = band.score(window)
+        if self._any_telephone_only and not narrowband:
+            raw = np.where(self._telephone_only, self.prepare(narrowband=True).score(window), raw)
+        quality = quality_measures(window, band.enrollments, self._telephone_only)
+        return Scores(raw, quality, window.seconds, band.crowding)
 
     def weigh(self, windows: Iterable[Speech]) -> Evidence | None:
-        """`score_windows`, then `evidence`."""
-        return self.evidence(self.score_windows(windows))
+        """What the windows of one probe say together; None if there are none."""
+        return gather(map(self.scores, windows), self.calibration)
 
     def _model(self, narrowband: bool) -> tuple[Arrays, list[int]]:
         """A band's model, and the numbers of the speakers in it."""
@@ -134,13 +131,22 @@ class Gallery:
             return self._models[narrowband]
 
 
-def _padded(score: Scorer, present: list[int], count: int) -> Scorer:
-    """Removed speakers keep their places, with a score that is no higher than a stranger's or anyone else's."""
+class _Band(NamedTuple):
+    score: Scorer
+    enrollments: Floats
+    crowding: float
 
-    def padded(window: Speech) -> Floats:
-        known = score(window)
-        scores = np.full(count, known.min(initial=0))
-        scores[present] = known
-        return scores
+    @classmethod
+    def of(cls, classifier: Classifier, model: Arrays, present: list[int], count: int) -> "_Band":
+        """Removed speakers keep their places, with a score that is no higher than a stranger's or anyone else's."""
+        score = classifier.scorer(model) if present else lambda _: np.empty(0)
+        enrollments = np.zeros((count, 2), np.float32)
+        enrollments[present] = model.get(ENROLLMENT, 0)
 
-    return padded
+        def padded(window: Speech) -> Floats:
+            known = score(window)
+            scores = np.full(count, known.min(initial=0))
+            scores[present] = known
+            return scores
+
+        return cls(score if len(present) == count else padded, enrollments, crowding(model.get("similarities")))

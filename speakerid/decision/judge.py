@@ -44,9 +44,8 @@ class Judge:
             for index in chosen
         )
         best, several = candidates[0], evidence.several_speakers
-        threshold = self._policy.threshold_or(evidence.threshold)
-        match = self._policy.closed_set or (best.probability >= threshold and not several)
-        speaker, seconds = best.speaker if match else None, round(evidence.speech_seconds, 2)
+        match = self._policy.closed_set or (best.probability >= self._policy.least_probability and not several)
+        speaker, seconds = best.speaker if match else None, round(evidence.scores.speech_seconds, 2)
         return Identification(
             file, "match" if match else "unknown", speaker, best.probability, seconds, candidates, several
         )

@@ -9,11 +9,11 @@ from sqlite3 import Connection
 from typing import IO
 
 from speakerid._support.names import clash, name_key
-from speakerid._support.packing import unpack
 from speakerid._support.progress import tracked
 from speakerid.audio.decoding import Decoding
 from speakerid.decision.configuration import Configuration
-from speakerid.enrollment.label_check import Impression, Tally, Voiceprints, doubts, impressions
+from speakerid.decision.gallery import combine
+from speakerid.enrollment.label_check import LabelCheck, Voiceprint, against_the_rest
 from speakerid.enrollment.models import Models
 from speakerid.enrollment.reading import Enrollee, shared_audio
 from speakerid.enrollment.reservoir import Reservoir
@@ -51,9 +51,9 @@ def enroll(
     database.require_writable()
     if not skip_bad:
         configuration.wideband.check_speakers(count + known.count(None))
-    voiceprints = Voiceprints({}, configuration.wideband.background, narrowband=False)
+    check = LabelCheck(configuration.wideband.background)
     jobs = ((request, *_stored(models, member)) for request, member in zip(requests, known, strict=True))
-    read = models.executor.map(_read_speaker, (configuration, voiceprints, decoding), jobs)
+    read = models.executor.map(_read_speaker, (configuration, check, decoding), jobs)
     with _open_spool(database) as spool:
         enrollees, sizes, new = [], [], {}
         for enrollee, flacs, found in tracked(read, models.progress, "Enrolling", len(requests)):
@@ -69,7 +69,7 @@ def enroll(
         roster.sort(key=lambda each: (each.digest, each.name))
         switching = any(preferences.get(key) != value for key, value in configuration.to_remember.items())
         _prepare(models, configuration, roster, switching=switching)
-        warnings = _warnings(models, voiceprints, roster, new)
+        warnings = _warnings(models, check, roster, new)
         spool.seek(0)
         with database.writing() as store:
             _refuse(list(shared_audio(enrollees, speakers.owners(store))))  # Another process may have been quicker.
@@ -96,23 +96,23 @@ def _stored(models: Models, member: Member | None) -> tuple[set[str], list[bytes
 
 
 def _read_speaker(
-    shared: tuple[Configuration, Voiceprints, Decoding], job: tuple[Request, set[str], list[bytes]]
-) -> tuple[Enrollee, list[bytes], list[Impression]]:
+    shared: tuple[Configuration, LabelCheck, Decoding], job: tuple[Request, set[str], list[bytes]]
+) -> tuple[Enrollee, list[bytes], list[Voiceprint]]:
     """The slow half, done before the store is locked. With the speaker come their new recordings' FLAC files."""
-    (configuration, voiceprints, decoding), (request, digests, stored) = shared, job
+    (configuration, check, decoding), (request, digests, stored) = shared, job
     enrollee, flacs = Enrollee(request.name, digests), []
-    tallies: list[tuple[str, Tally]] = []
+    new: list[Voiceprint] = []
 
     def keep(flac: bytes, speech: Reservoir) -> None:
         flacs.append(flac)
-        tallies.append((enrollee.recordings[-1].file, voiceprints.tally(speech.windows())))
+        new.extend(check.voiceprints(enrollee.recordings[-1].file, speech.windows()))
 
     reservoir = enrollee.read(request.sources, decoding, keep=keep)
     if not flacs:
         return enrollee, [], []
     reservoir.merge(earlier := Reservoir.of_stored(stored))
-    enrollee.summarize(reservoir, [configuration.wideband, configuration.narrowband, voiceprints])
-    return enrollee, flacs, list(impressions(tallies, voiceprints.tally(earlier.windows())))
+    enrollee.summarize(reservoir, [configuration.wideband, configuration.narrowband, check])
+    return enrollee, flacs, list(against_the_rest(new, list(check.voiceprints("", earlier.windows()))))
 
 
 def _open_spool(database: Database) -> IO[bytes]:
@@ -162,25 +162,25 @@ def _prepare(
     if switching or (models.database.path is not None and len(roster) <= PREPARED_SPEAKERS):
         gallery = models.gallery(configuration, roster)
         try:
-            gallery.scorer(narrowband=gallery.narrowband)
+            gallery.prepare(narrowband=gallery.narrowband)
         except StoreError:  # Someone else's audio is damaged. Only a switch would make that matter more than it did.
             if switching:
                 raise
 
 
 def _warnings(
-    models: Models, voiceprints: Voiceprints, roster: Sequence[Member | Enrollee], new: Mapping[str, list[Impression]]
+    models: Models, check: LabelCheck, roster: Sequence[Member | Enrollee], new: Mapping[str, list[Voiceprint]]
 ) -> dict[str, list[str]]:
     if not new:
         return {}
     try:
-        summaries = models.summaries(roster, voiceprints)
+        summaries = models.summaries(roster, check)
     except StoreError:  # Someone else's audio is damaged: no reason to refuse this enrollment.
         roster = [each for each in roster if each.name in new]
-        summaries = models.summaries(roster, voiceprints)
-    present = {each.name: unpack(summary) for each, summary in zip(roster, summaries, strict=True) if summary}
-    names, prints = list(present), voiceprints.combine(list(present.values()))["prints"]
-    return {name: list(doubts(name, found, names, prints, voiceprints.background)) for name, found in new.items()}
+        summaries = models.summaries(roster, check)
+    present = {each.name: summary for each, summary in zip(roster, summaries, strict=True) if summary}
+    names, compare = list(present), check.comparer(combine(check, list(present.values())))
+    return {name: list(check.doubts(name, found, names, compare)) for name, found in new.items()}
 
 
 def _add(store: Connection, request: Request, enrollee: Enrollee, sizes: Sequence[int], spool: IO[bytes]) -> Enrollment:

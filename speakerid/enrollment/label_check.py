@@ -1,86 +1,76 @@
 """Noticing, at enrollment, a recording that seems to be filed under the wrong name."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from speakerid._support.arrays import Arrays, Floats
+from speakerid._support.arrays import Floats
 from speakerid.background.model import Background
-from speakerid.classifiers.base import Classifier, Scorer
+from speakerid.classifiers.embedding import EmbeddingClassifier, closeness
+from speakerid.embedding.supervector import XVector
+from speakerid.enrollment.reservoir import seconds_of
 from speakerid.features.speech import Speech
 from speakerid.learning.tables import unit
 
 JUDGED_SECONDS = 2.0
 AS_CLOSE = 0.05
-"""On one microphone many voices are alike, so another speaker must also be about as close as the recording's own."""
+"""On one microphone many voices are alike, so another speaker's cosine must also come this near the recording's own."""
+BOUNDS = "likeness"
+"""Names a background model's two cosines: under the first a recording is another voice, over the second the same."""
 
 
-@dataclass(frozen=True, eq=False)
-class Tally:
-    """Sums over windows, in two rows: those in the whole band, and those in the telephone's."""
-
-    embeddings: Floats
-    seconds: Floats
-
-
-class Voiceprints(Classifier):
-    """The background network's embeddings. They come nearly free, whichever classifier is in use."""
-
-    registered_name = "voiceprints"
-
-    def summarize(self, speech: Sequence[Speech]) -> Arrays:
-        return {"print": unit(self.tally(speech).embeddings.sum(axis=0))}
-
-    def combine(self, summaries: Sequence[Arrays]) -> Arrays:
-        return {"prints": np.array([summary["print"] for summary in summaries])}
-
-    def scorer(self, model: Arrays) -> Scorer:
-        return lambda speech: model["prints"] @ self.summarize([speech])["print"]
-
-    def tally(self, speech: Sequence[Speech]) -> Tally:
-        network = self.background.network
-        tally = Tally(np.zeros((2, len(network.projection_offsets)), np.float32), np.zeros(2))
-        for window in speech:
-            tally.embeddings[int(window.narrowband)] += window.seconds * network.embed(
-                window, narrowband=window.narrowband
-            )
-            tally.seconds[int(window.narrowband)] += window.seconds
-        return tally
-
-
-@dataclass(frozen=True, eq=False)
-class Impression:
-    """A new recording's unit voiceprint, and how close it is to the rest of its speaker's speech, if there is any."""
+class Voiceprint(NamedTuple):
+    """Of the part of a recording that lies in one band."""
 
     file: str
-    voiceprint: Floats
-    own_likeness: float | None
+    vector: Floats
+    seconds: float
+    narrowband: bool
+    own_cosine: float | None = None
+    """With the rest of its speaker's speech in that band, if there is enough."""
 
 
-def impressions(new: Sequence[tuple[str, Tally]], earlier: Tally) -> Iterator[Impression]:
-    """For each of a speaker's new recordings that is long enough to tell. Only like bands are compared."""
-    embeddings = earlier.embeddings + sum(tally.embeddings for _, tally in new)
-    seconds = earlier.seconds + sum(tally.seconds for _, tally in new)
-    for file, tally in new:
-        band = int(tally.seconds.argmax())
-        if tally.seconds[band] >= JUDGED_SECONDS:
-            own, others = unit(tally.embeddings[band]), unit(embeddings[band] - tally.embeddings[band])
-            has_others = seconds[band] - tally.seconds[band] >= JUDGED_SECONDS
-            yield Impression(file, own, float(own @ others) if has_others else None)
+class LabelCheck(EmbeddingClassifier):
+    """Works on x-vectors, which are short and come nearly free, whichever classifier is in use."""
+
+    registered_name = "label check"
+
+    def __init__(self, background: Background) -> None:
+        super().__init__({}, background, narrowband=False)
+
+    @cached_property
+    def embedder(self) -> XVector:
+        return XVector(self.band)
+
+    def voiceprints(self, file: str, windows: Sequence[Speech]) -> Iterator[Voiceprint]:
+        for narrowband in (False, True):
+            if part := [window for window in windows if window.narrowband == narrowband]:
+                yield Voiceprint(file, self.embedder.embed_speaker(part), seconds_of(part), narrowband)
+
+    def doubts(
+        self, name: str, new: Sequence[Voiceprint], names: Sequence[str], compare: Callable[[Floats], Floats]
+    ) -> Iterator[str]:
+        """Warnings on a speaker's new recordings. `compare` is the `comparer` of everyone in `names`."""
+        unlike_below, alike_above = self.background.arrays[BOUNDS].tolist()
+        own = names.index(name)
+        for each in new:
+            scores = compare(each.vector)
+            scores[own] = -np.inf
+            closest = int(scores.argmax())
+            if scores[closest] > closeness(np.array(max(alike_above, (each.own_cosine or 0) - AS_CLOSE))):
+                yield f"{each.file}: sounds like {names[closest]!r}, who is already enrolled; check who speaks in it"
+            elif each.own_cosine is not None and each.own_cosine < unlike_below:
+                yield f"{each.file}: sounds unlike the other recordings of {name!r}; check who speaks in it"
 
 
-def doubts(
-    name: str, new: Sequence[Impression], names: Sequence[str], prints: Floats, background: Background
-) -> Iterator[str]:
-    """Warnings on a speaker's new recordings, given everyone's [speakers, dimensions] of voiceprints."""
-    unlike_below, alike_above = background.arrays["likeness"].tolist()
-    own = names.index(name)
-    for impression in new:
-        likeness = prints @ impression.voiceprint
-        likeness[own] = -1
-        closest = int(likeness.argmax())
-        if likeness[closest] > max(alike_above, (impression.own_likeness or 0) - AS_CLOSE):
-            yield f"{impression.file}: sounds like {names[closest]!r}, who is already enrolled; check who speaks in it"
-        elif impression.own_likeness is not None and impression.own_likeness < unlike_below:
-            yield f"{impression.file}: sounds unlike the other recordings of {name!r}; check who speaks in it"
+def against_the_rest(new: Sequence[Voiceprint], earlier: Sequence[Voiceprint]) -> Iterator[Voiceprint]:
+    """Those of a speaker's new voiceprints that are long enough to judge, with their `own_cosine`."""
+    for narrowband in (False, True):
+        alike = [each for each in (*new, *earlier) if each.narrowband == narrowband]
+        total, seconds = sum(each.seconds * each.vector for each in alike), sum(each.seconds for each in alike)
+        for each in new:
+            if each.narrowband == narrowband and each.seconds >= JUDGED_SECONDS:
+                cosine = float(each.vector @ unit(total - each.seconds * each.vector))
+                yield each._replace(own_cosine=cosine if seconds - each.seconds >= JUDGED_SECONDS else None)

@@ -24,6 +24,7 @@ from speakerid.evaluation.results import OpenSet
 from speakerid.evaluation.rounds import Runner
 from speakerid.evaluation.splits import Split, make_split
 from speakerid.recognizer import Recognizer
+from speakerid.settings import DEFAULT_THRESHOLD
 from speakerid.sources import describe
 
 FEWEST_RECORDINGS = 4
@@ -72,12 +73,12 @@ def calibrate(
     if count_known(probes) < FEWEST_RECORDINGS:
         runner.identical.clear()
         probes, split = _against_itself(runner, corpus)
-    if all(len(probe.case.scores) == 1 and probe.case.truth != STRANGER for probe in probes):
+    if all(len(probe.case.scores.raw) == 1 and probe.case.truth != STRANGER for probe in probes):
         raise CorpusError("with one speaker there is nobody to keep out; add recordings of other people to the corpus")
     probes = sampled(probes, size)
     before, after = error_rates(probes, size, [bundled] * len(probes)), cross_validated(probes, size, bundled)
     calibration = refit(probes, size, bundled)
-    if saved := _cost(after, bundled.threshold) <= _cost(before, bundled.threshold):
+    if saved := _cost(after) <= _cost(before):
         recognizer.save_calibration(calibration)
     return Recalibration(
         classifier=configuration.name,
@@ -94,9 +95,9 @@ def calibrate(
     )
 
 
-def _cost(rates: OpenSet, threshold: float) -> float:
-    """The detection cost that a threshold minimises: at 0.8, a wrong name costs as much as four missing ones."""
-    return (1 - threshold) * (1 - rates.named) + threshold * (rates.misnamed + rates.strangers)
+def _cost(rates: OpenSet) -> float:
+    """The detection cost that the default threshold minimises: two wrong names cost as much as three missing."""
+    return (1 - DEFAULT_THRESHOLD) * (1 - rates.named) + DEFAULT_THRESHOLD * (rates.misnamed + rates.strangers)
 
 
 def _against_store(
@@ -117,7 +118,7 @@ def _against_store(
         elif evidence := scored.evidence[0, 0][0]:
             fresh[recording.speaker].append(evidence)
     cases = {
-        speaker: [Case(each.scores, each.speech_seconds, columns.get(name_key(speaker), STRANGER)) for each in own]
+        speaker: [Case(each.scores, columns.get(name_key(speaker), STRANGER)) for each in own]
         for speaker, own in fresh.items()
     }
     doubtful = _doubtful_strangers(cases, gallery.names, bundled)
@@ -137,7 +138,7 @@ def _doubtful_strangers(
     present = {enrolled[own[0].truth] for own in cases.values() if own[0].truth != STRANGER}
     judge, doubtful = Judge(enrolled, Policy(), top=1), {}
     for name in strangers:
-        answers = [judge.answer("", gather([(case.scores, case.speech_seconds)], bundled)) for case in cases[name]]
+        answers = [judge.answer("", gather([case.scores], bundled)) for case in cases[name]]
         [(closest, count)] = Counter(answer.candidates[0].speaker for answer in answers).most_common(1)
         named = 2 * sum(answer.speaker == closest for answer in answers) >= len(answers)
         spellings = {other: SequenceMatcher(None, name_key(name), name_key(other)).ratio() for other in enrolled}
@@ -165,7 +166,7 @@ def _against_itself(runner: Runner, corpus: Corpus) -> tuple[list[Probe], Split]
         ):
             if evidence := scored.evidence[0, 0][0]:
                 truth = columns.get(recording.speaker, STRANGER)
-                probes.append(Probe(recording.speaker, Case(evidence.scores, evidence.speech_seconds, truth)))
+                probes.append(Probe(recording.speaker, Case(evidence.scores, truth)))
     if count_known(probes) < FEWEST_RECORDINGS:
         raise CorpusError(next(iter(runner.bad_files), f"too few recordings with speech to calibrate; {advice}"))
     return probes, split

@@ -16,7 +16,6 @@ from speakerid._support.threads import Executor, Threads
 from speakerid.classifiers.base import Value
 from speakerid.corpus import Corpus, as_corpus
 from speakerid.decision.bayes import prior_probabilities
-from speakerid.decision.calibration import Calibration
 from speakerid.decision.evidence import Evidence
 from speakerid.decision.gallery import Gallery
 from speakerid.decision.judge import Judge
@@ -82,9 +81,9 @@ def evaluate(
     return ledger.evaluation()
 
 
-def threshold_score(policy: Policy, calibration: Calibration, enrolled: int) -> float:
+def threshold_score(policy: Policy, enrolled: int) -> float:
     """The log-likelihood ratio at which one of so many equally likely speakers reaches the threshold alone."""
-    threshold = policy.threshold_or(calibration.threshold)
+    threshold = policy.least_probability
     if policy.closed_set or not policy.stranger_prior or not 0 < threshold < 1:
         return math.nan
     odds = threshold / (1 - threshold) * policy.stranger_prior / (1 - policy.stranger_prior)
@@ -210,7 +209,7 @@ class _Ledger:
             tuple(figures),
             float(self.enroll_seconds[number]) / len(self.enrolled),
             median(seconds[number] for seconds in self.identify_seconds),
-            threshold_score(self.policy, configuration.calibration, len(kept)),
+            threshold_score(self.policy, len(kept)),
             self.curves[number],
             getattr(configuration.wideband, "curve_label", "") if self.curves[number] else "",
         )

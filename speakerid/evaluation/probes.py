@@ -8,8 +8,9 @@ from speakerid._support.arrays import Floats
 from speakerid.audio.lossless import FlacWriter
 from speakerid.audio.pieces import pieces
 from speakerid.audio.silence import find_speech
-from speakerid.decision.evidence import Evidence
+from speakerid.decision.evidence import Evidence, gather
 from speakerid.decision.gallery import Gallery
+from speakerid.decision.scores import Scores
 from speakerid.enrollment.reading import first_seconds
 from speakerid.errors import AudioError
 from speakerid.evaluation.conditions import Condition
@@ -45,7 +46,7 @@ def score_probe(panel: Panel, source: Source) -> ScoredProbe:
     audio = _decoded(pieces(panel.plan.decoding.blocks(source)), writer, decoding)
     if (seconds := panel.plan.test_seconds) is not None:
         audio = pieces(first_seconds(_from_first_speech(audio), seconds))
-    scored: dict[tuple[int, int, int], list[tuple[Floats, float]]] = defaultdict(list)
+    scored: dict[tuple[int, int, int], list[Scores]] = defaultdict(list)
     watches: dict[tuple[int, ...], Stopwatch] = defaultdict(Stopwatch)
     try:
         for piece in audio:
@@ -56,13 +57,15 @@ def score_probe(panel: Panel, source: Source) -> ScoredProbe:
                     with unshared(windows):
                         for index, gallery in enumerate(galleries):
                             with watches[number, state, index].running():
-                                scored[number, state, index] += gallery.score_windows(windows)
+                                scored[number, state, index] += map(gallery.scores, windows)
     except AudioError as error:
         return ScoredProbe(error=str(error))
     finally:
         digest = writer.finish()[1]
     evidence = {
-        (number, state): [gallery.evidence(scored[number, state, index]) for index, gallery in enumerate(galleries)]
+        (number, state): [
+            gather(scored[number, state, index], gallery.calibration) for index, gallery in enumerate(galleries)
+        ]
         for number, galleries in enumerate(panel.galleries)
         for state in range(len(panel.conditions))
     }

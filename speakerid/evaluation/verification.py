@@ -76,7 +76,7 @@ def evaluate_trials(
             ),
             fmean(enrollee.cpu_seconds[number] for enrollee in enrollees),
             median(each[number] for each in seconds),
-            threshold_score(Policy(), configuration.calibration, 1),
+            threshold_score(Policy(), 1),
         )
         for number, configuration in enumerate(runner.configurations)
     )

@@ -1,6 +1,7 @@
 """A stretch of speech with its silence removed: what every classifier is given."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Speech:
     """[frames, 64], their mel power. Unless it is narrowband, bands above `bandwidth_hz` are filled in."""
     narrowband: bool
     """Whether the sound ends near 4 kHz, as a telephone call does, whatever the file's sample rate."""
-    memo: dict[object, Floats] = field(default_factory=dict, repr=False)
+    memo: dict[object, Any] = field(default_factory=dict, repr=False)
     """Costly results that more than one step needs."""
     bandwidth_hz: float = FULL_HZ
     """Where the spectrum of `samples` ends."""
@@ -50,12 +51,20 @@ class Speech:
     def __getitem__(self, stretch: slice) -> "Speech":
         return replace(self, frames=self.frames[stretch], power=self.power[stretch], memo={})
 
+    def split(self, most_frames: int) -> list["Speech"]:
+        """The fewest equal stretches of at most that length."""
+        total = len(self.frames)
+        count = -(-total // most_frames)
+        if count == 1:
+            return [self]
+        if (key := ("split", count)) not in self.memo:  # The stretches' own memos are worth keeping.
+            self.memo[key] = [self[total * index // count : total * (index + 1) // count] for index in range(count)]
+        return self.memo[key]
+
     def windows(self) -> list["Speech"]:
         """The fewest equal stretches of at most 5 s, each with its own bandwidth."""
-        total = len(self.frames)
-        count = -(-total // WINDOW_FRAMES)
-        parts = [self[total * index // count : total * (index + 1) // count] for index in range(count)]
-        if count == 1 or self.bandwidth_hz < FULL_HZ:  # What the whole lacks, no part has.
+        parts = self.split(WINDOW_FRAMES)
+        if len(parts) == 1 or self.bandwidth_hz < FULL_HZ:  # What the whole lacks, no part has.
             return parts
         return [Speech.from_power(part.samples, part.frames, part.power) for part in parts]
 

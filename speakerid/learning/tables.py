@@ -136,3 +136,8 @@ def hold_out(labels: Ints, share: float, random: np.random.Generator) -> tuple[I
 def unit(vectors: Floats) -> Floats:
     """Each vector along the last axis at length 1."""
     return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-30)[..., None]
+
+
+def evenly(count: int, most: int) -> Ints:
+    """Up to `most` of the numbers below `count`, evenly spaced."""
+    return np.arange(min(count, most)) * count // min(count, most)

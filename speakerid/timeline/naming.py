@@ -9,7 +9,7 @@ from speakerid.decision.bayes import posterior_probabilities, prior_probabilitie
 from speakerid.decision.gallery import Gallery
 from speakerid.decision.policy import Policy
 from speakerid.features.speech import Speech
-from speakerid.settings import DEFAULT_THRESHOLD, MIN_SPEECH_SECONDS
+from speakerid.settings import MIN_SPEECH_SECONDS
 from speakerid.timeline.turns import LONGEST_PAUSE_SECONDS, Turn
 
 PRIOR_TURNS = 10.0
@@ -48,8 +48,7 @@ class Namer:
     def verdict(self, probabilities: Floats) -> tuple[str | None, float]:
         """A name and its probability, or None and that of a stranger."""
         best = int(np.argmax(probabilities[:-1]))
-        # A turn without its name is as wrong as one with another's, so every classifier names at even odds.
-        if self._policy.closed_set or probabilities[best] >= self._policy.threshold_or(DEFAULT_THRESHOLD):
+        if self._policy.closed_set or probabilities[best] >= self._policy.least_probability:
             return self._gallery.names[best], float(probabilities[best])
         return None, float(probabilities[-1])
 

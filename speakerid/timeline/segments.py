@@ -79,7 +79,7 @@ class Segmenter:
     def _score(self, window: Stretch) -> tuple[Floats, Floats]:
         """[speakers] of log-likelihood ratios, and [states] of what the window says for each."""
         speech = self._buffer.speech(window)
-        ratios = self._gallery.calibration.ratios(self._gallery.scores(speech), speech.seconds)
+        ratios = self._gallery.calibration.ratios(self._gallery.scores(speech))
         voices = np.append(ratios, 0)
         return ratios, (voices - voices[self._priors() > 0].max()).clip(-SURE_NATS, 0)
 

@@ -12,11 +12,10 @@ from speakerid.background.tdnn import TDNN
 from speakerid.background.training.augment import Augmenter
 from speakerid.background.training.material import Voice
 from speakerid.background.training.strangers import fit_strangers
+from speakerid.embedding.supervector import Supervector
 from speakerid.features.speech import Speech, cepstral_features
 from speakerid.learning.mixture import fit_mixture
 from speakerid.learning.pca import fit_pca
-from speakerid.learning.ridge import fit_ridge
-from speakerid.learning.tables import mean_and_scale
 
 DROPPED_DIMENSIONS = 4
 COMPONENTS = 64
@@ -28,7 +27,6 @@ DRAWS = 8000
 """Degraded windows from which one voice's variation is measured."""
 NUISANCE_RANK = 160
 COHORT_OF_PROBES, COHORT_OF_SPEAKERS = 180, 128
-CLARITY_PENALTY = 0.1
 
 
 def fit_band(voices: Sequence[Voice], network: TDNN, augmenter: Augmenter, *, narrowband: bool) -> Arrays:
@@ -47,20 +45,19 @@ def fit_band(voices: Sequence[Voice], network: TDNN, augmenter: Augmenter, *, na
     rows = np.concatenate([cepstral_features(window.power, narrowband=narrowband) for window in windows])
     pca = fit_pca(rows, keep=rows.shape[1] - DROPPED_DIMENSIONS, whiten=True)
     mixture = fit_mixture(pca.apply(rows), COMPONENTS, max_iterations=EM_ITERATIONS, variance_floor=0.05)
-    arrays = flatten(pca, "pca.") | flatten(mixture, "mixture.") | {"centre": np.zeros(1, np.float32)}
+    arrays = flatten(pca, "pca.") | flatten(mixture, "mixture.")
     band = Band(arrays, network, narrowband=narrowband)
+    embedder = Supervector(band)
 
-    clips = draws(DRAWS)
-    statistics = np.array([[band.statistics(window) for window in group] for group in clips])
-    arrays["centre"] = statistics.mean(axis=(0, 1))
-    statistics -= arrays["centre"]
-    arrays |= _nuisance(statistics - statistics.mean(axis=1, keepdims=True), random)
+    vectors = np.array([[embedder.uncentred(window) for window in group] for group in draws(DRAWS)])
+    arrays["centre"] = vectors.mean(axis=(0, 1))
+    vectors -= arrays["centre"]
+    arrays |= _nuisance(vectors - vectors.mean(axis=1, keepdims=True), random)
 
-    whole = (band.mean_statistics(as_speech(voice.takes[0, :ENROLLED_FRAMES]).windows()) for voice in voices)
-    speakers = np.array([band.scoring_weights(each)[0] for each in whole])
-    probes = np.array([band.scoring_weights(each)[0] for each in statistics[-COHORT_OF_PROBES:, 0]])
-    arrays |= quantise(speakers[:COHORT_OF_SPEAKERS], "speakers") | quantise(probes, "probes")
-    arrays |= _clarity(clips, np.vecdot(statistics, speakers[:, None]), band)
+    whole = (as_speech(voice.takes[0, :ENROLLED_FRAMES]).windows() for voice in voices[:COHORT_OF_SPEAKERS])
+    speakers = np.array([embedder.embed_speaker(windows) for windows in whole])
+    arrays |= quantise(embedder.scoring_weights(speakers), "speakers")
+    arrays |= quantise(embedder.scoring_weights(vectors[-COHORT_OF_PROBES:, 0]), "probes")
     return arrays | fit_strangers(voices, band, augmenter)
 
 
@@ -82,13 +79,3 @@ def _nuisance(deviations: Floats, random: np.random.Generator) -> Arrays:
     within = fit_pca(rows @ basis, keep=rank)
     share = 1 - within.variances[-1] / within.variances
     return quantise((basis @ within.components).T, "nuisance") | {"nuisance_share": share}
-
-
-def _clarity(clips: Sequence[Sequence[Speech]], own_scores: Floats, band: Band) -> Arrays:
-    """A linear guess, from the network's pooled activity, at a clip's score over its speaker's usual one."""
-    rows = np.array([band.network.pool(clip, narrowband=band.narrowband) for group in clips for clip in group])
-    shares = own_scores / own_scores.mean(axis=1, keepdims=True).clip(1e-3)
-    mean, scale = mean_and_scale(rows)
-    model = fit_ridge((rows - mean) / scale, shares.reshape(-1, 1), penalty=CLARITY_PENALTY)
-    weights = (model.weights[:, 0] / scale).astype(np.float32)
-    return {"clarity_weights": weights, "clarity_offset": np.array(model.offsets[0] - mean @ weights)}

@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from speakerid._support.arrays import Arrays, Floats
+from speakerid._support.arrays import Floats
 from speakerid._support.progress import Progress, tracked
 from speakerid._support.threads import single_threaded_blas
 from speakerid.background.model import BAND_PREFIXES, Background
 from speakerid.background.tdnn import TDNN
 from speakerid.background.training.augment import MILD, Augmenter
 from speakerid.background.training.bands import fit_band
+from speakerid.background.training.calibrating import fit_calibrations
 from speakerid.background.training.material import (
     Folder,
     Surroundings,
@@ -21,16 +22,12 @@ from speakerid.background.training.material import (
     read_sittings,
     read_surroundings,
 )
+from speakerid.background.training.simulation import SCENES, simulate
 from speakerid.background.training.tdnn import train_network
-from speakerid.background.training.trials import score_trials, simulate, stores
-from speakerid.classifiers import find_classifier
 from speakerid.corpus import Corpus, Recording, as_corpus
-from speakerid.decision.configuration import Configuration
-from speakerid.decision.fitting import fit_calibration
-from speakerid.enrollment.label_check import JUDGED_SECONDS, Voiceprints
 from speakerid.errors import CorpusError, SettingError
 from speakerid.output.files import OutputFile
-from speakerid.settings import DEFAULT_CLASSIFIER, MIN_BACKGROUND_SPEAKERS, STEPS_A_SPEAKER
+from speakerid.settings import MIN_BACKGROUND_SPEAKERS, STEPS_A_SPEAKER
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 100
 Speakers = Mapping[str, Sequence[Recording]]
@@ -101,31 +98,8 @@ def finish(
     for narrowband in tracked(BAND_PREFIXES, progress, "Fitting the mixtures", len(BAND_PREFIXES)):
         band = fit_band(natural, network, mild, narrowband=narrowband)
         arrays |= {BAND_PREFIXES[narrowband] + name: array for name, array in band.items()}
-    return Background(arrays | _calibrate(Background(arrays), held_out, surroundings, random))
-
-
-def _calibrate(
-    background: Background,
-    held_out: Mapping[str, Sequence[Floats]],
-    surroundings: Surroundings,
-    random: np.random.Generator,
-) -> Arrays:
-    scenes = simulate(held_out, surroundings, random)
-    if len(scenes[0].names) < 2 or not any(windows for _, windows in scenes[0].probes):
-        raise CorpusError("the speakers held out for calibration say too little; give each 10 s of speech or more")
-    default, voiceprints = (
-        Configuration.of(name, kind, {}, background)
-        for name, kind in ((DEFAULT_CLASSIFIER, find_classifier(DEFAULT_CLASSIFIER)), ("voiceprints", Voiceprints))
-    )
-    cases = [case for scene in scenes for case in stores(scene, score_trials(scene, default), random)]
-    likeness = score_trials(scenes[0], voiceprints)
-    likeness = [case for case in likeness if case.speech_seconds >= JUDGED_SECONDS] or likeness
-    own = [case.scores[case.truth] for case in likeness]
-    others = np.concatenate([np.delete(case.scores, case.truth) for case in likeness])
-    return {
-        f"calibration.{DEFAULT_CLASSIFIER}": np.array(fit_calibration(cases).weights),
-        "likeness": np.array([np.quantile(own, 0.02), max(np.quantile(others, 0.9999), np.median(own))]),
-    }
+    scenes = tracked(simulate(held_out, surroundings, random), progress, "Calibrating", SCENES)
+    return Background(arrays | fit_calibrations(Background(arrays), scenes, random))
 
 
 def _read_voices(
