@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from speakerid.background.training import train_background as train_background
+    from speakerid.comparison import compare as compare
+    from speakerid.comparison import embed as embed
+    from speakerid.comparison import embed_all as embed_all
     from speakerid.corpus import read_corpus as read_corpus
     from speakerid.corpus import read_labels as read_labels
     from speakerid.decision.policy import Policy as Policy
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from speakerid.evaluation import evaluate as evaluate
     from speakerid.recognizer import Recognizer as Recognizer
     from speakerid.results import Candidate as Candidate
+    from speakerid.results import Comparison as Comparison
+    from speakerid.results import Embedding as Embedding
     from speakerid.results import Enrollment as Enrollment
     from speakerid.results import Identification as Identification
     from speakerid.sources import Clip as Clip
@@ -30,6 +35,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Candidate": "results",
     "Clip": "sources",
+    "Comparison": "results",
+    "Embedding": "results",
     "Enrollment": "results",
     "Identification": "results",
     "Plan": "evaluation",
@@ -39,6 +46,9 @@ _HOMES = {
     "Turn": "timeline",
     "TurnStream": "timeline",
     "calibrate": "evaluation",
+    "compare": "comparison",
+    "embed": "comparison",
+    "embed_all": "comparison",
     "evaluate": "evaluation",
     "find_turns": "timeline",
     "read_corpus": "corpus",

@@ -1,7 +1,10 @@
-"""What the package returns. Frozen, typed and free of NumPy."""
+"""What the package returns. Frozen, typed and quick to import."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Status = Literal["match", "unknown", "no_speech", "error"]
 
@@ -28,6 +31,33 @@ class Identification:
     """Best first. From `verify`, the claimed speaker alone."""
     several_speakers: bool = False
     """The recording clearly holds more than one voice, so it gets no one name: see `timeline`."""
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Whether two recordings have the same speaker."""
+
+    files: tuple[str, str]
+    same: bool
+    probability: float
+    """That they do, if that was as likely as not beforehand."""
+    score: float
+    """The calibrated log-likelihood ratio, in nats."""
+    speech_seconds: tuple[float, float]
+    several_speakers: bool = False
+    """One of them clearly holds more than one voice, so they do not count as the same."""
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """A recording's voice."""
+
+    file: str
+    status: Literal["ok", "no_speech", "error"]
+    vector: "NDArray[Any] | None" = None
+    """[size] of float32 and of unit length, if the status is "ok"."""
+    speech_seconds: float = 0.0
     error: str | None = None
 
 

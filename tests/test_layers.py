@@ -9,14 +9,12 @@ LAYERS = [
     *("settings", "errors", "sources", "results", "_support"),
     *("audio", "output", "corpus", "features", "learning"),
     *("background", "embedding", "classifiers", "decision"),
-    *("store", "enrollment", "recognizer"),
+    *("store", "enrollment", "comparison", "recognizer"),
     *("timeline", "evaluation", "cluster", "cli", "__main__", "__init__"),
 ]
 EXCEPTIONS = [
     # Training enrolls and scores with the model that it makes, in order to calibrate it.
     ("background.training", ("embedding", "classifiers", "decision", "enrollment")),
-    # A classifier hands over its bundled calibration.
-    ("classifiers", ("decision.calibration",)),
 ]
 PACKAGE = Path(speakerid.__file__).parent
 

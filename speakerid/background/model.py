@@ -68,7 +68,7 @@ class Background:
 
 def load_background(path: str | os.PathLike[str] | None = None) -> Background:
     """The model in a file that `speakerid train-background` wrote, or the bundled one."""
-    return _bundled() if path is None else _load(os.fspath(path), check=True)
+    return _bundled() if path is None or path == BUNDLED_FILE else _load(os.fspath(path), check=True)
 
 
 @cache

@@ -17,6 +17,8 @@ COMMANDS = (
     "enroll",
     "identify",
     "verify",
+    "compare",
+    "embed",
     "timeline",
     "listen",
     "use",

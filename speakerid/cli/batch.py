@@ -1,4 +1,4 @@
-"""What `identify` and `verify` share: many files in, an answer each out."""
+"""What `identify`, `verify` and `embed` share: many files in, an answer each out."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -18,8 +18,10 @@ from speakerid.cli.output import note_skipped
 from speakerid.errors import AudioError
 
 if TYPE_CHECKING:
-    from speakerid.results import Identification
+    from speakerid.results import Embedding, Identification
     from speakerid.sources import Source
+
+Answer = TypeVar("Answer", "Identification", "Embedding")
 
 
 class Batch:
@@ -49,22 +51,27 @@ class Batch:
         """Take the next recording off the batch."""
         return next((source for source in self._rest if source is not PAUSE), None)
 
-    def counted(self, answers: Iterable[Identification], progress: Progress | None) -> Iterator[Identification]:
+    def counted(
+        self, answers: Iterable[Answer], progress: Progress | None, task: str = "Identifying"
+    ) -> Iterator[Answer]:
         total = self._count() if progress else None
         for answer in answers:
             self.statuses[answer.status] += 1
             log_info(__name__, "%s: %s, %.1f s of speech", answer.file, answer.status, answer.speech_seconds)
             if progress and total != 1:
-                progress("Identifying", self.statuses.total(), total)
+                progress(task, self.statuses.total(), total)
             yield answer
 
     def finish(self) -> None:
         """Say what was skipped, and exit with 1 if a file could not be answered."""
         note_skipped(self._files.skipped)
-        if not self.statuses:
-            raise AudioError("there is no audio in what was given; name audio files, or a folder that holds some")
+        self.require_audio()
         if self.statuses["error"]:
             raise click.exceptions.Exit(1)
+
+    def require_audio(self) -> None:
+        if not self.statuses:
+            raise AudioError("there is no audio in what was given; name audio files, or a folder that holds some")
 
     def _listed(self) -> Iterable[str]:
         if self._files_from is None:

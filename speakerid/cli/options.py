@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict
 
@@ -48,6 +48,9 @@ channel_option = click.option(
 track_option = click.option(
     "--track", metavar="N", type=click.IntRange(1), help="Use one audio track, counted from 1, and not the mix."
 )
+threshold_option = click.option(
+    "--threshold", metavar="P", type=float, help=f"Accept from this probability.  [default: {DEFAULT_THRESHOLD}]"
+)
 pattern_option = click.option("--pattern", help="Read speakers from file names, as in '{digit}_{speaker}_{take}'.")
 
 
@@ -71,6 +74,13 @@ class Method(NamedTuple):
     def files(self) -> list[str | None]:
         """The options that may name a file."""
         return [self.background, *self.settings.values()]
+
+    @staticmethod
+    def in_force(recognizer: Recognizer) -> dict[str, Any]:
+        """A recognizer's classifier, settings and background, as keyword arguments for work that needs no store."""
+        classifier = recognizer.configuration().wideband
+        name, background = classifier.registered_name, classifier.background.path
+        return {"classifier": name, "settings": classifier.settings, "background": background}
 
     @contextmanager
     def open(self, db: str | None) -> Iterator[tuple[Recognizer, Progress | None]]:
@@ -172,12 +182,7 @@ method_options = grouped(
 policy_options = grouped(
     "policy",
     _policy,
-    threshold=click.option(
-        "--threshold",
-        metavar="P",
-        type=float,
-        help=f"Give a name from this probability.  [default: {DEFAULT_THRESHOLD}]",
-    ),
+    threshold=threshold_option,
     closed_set=click.option("--closed-set", is_flag=True, help="Nobody is a stranger: always name the best."),
     priors=click.option(
         "--prior",
@@ -196,8 +201,10 @@ policy_options = grouped(
 )
 
 
-def with_standard_input(paths: Iterable[str]) -> Iterator[Source]:
+def with_standard_input(paths: Sequence[str]) -> Iterator[Source]:
     """The paths, with '-' as standard input under that name."""
+    if paths.count("-") > 1:
+        raise click.UsageError("'-' is given twice, but standard input can be read only once")
     for path in paths:
         if path != "-":
             yield path

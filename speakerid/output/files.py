@@ -52,11 +52,11 @@ class OutputFile:
             self._check(inputs)
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self, *, private: bool = False) -> Iterator[BinaryIO]:
         """What is written in the block takes the file's place when the block ends without an error."""
         with self.explained():
             self._check(())  # The work may have taken hours.
-            with self.open_stream() if self.is_stream() else replacing(self.path) as file:
+            with self.open_stream() if self.is_stream() else replacing(self.path, private=private) as file:
                 yield file
         log_info(__name__, "wrote %s", self.path)
 

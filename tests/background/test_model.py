@@ -1,11 +1,10 @@
 from pathlib import Path
 
 import numpy as np
-from speakerid.background.statistics import RELEVANCE, mean_shifts
 
 from speakerid.background.model import BUNDLED_FILE, load_background
 from speakerid.background.quantised import dequantise
-from speakerid.learning.mixture import adapt_means
+from speakerid.embedding.supervector import RELEVANCE, mean_shifts
 
 
 def test_the_bundled_model_is_small_and_its_pca_drops_dimensions():
@@ -18,8 +17,9 @@ def test_the_bundled_model_is_small_and_its_pca_drops_dimensions():
 def test_mean_shifts_are_those_of_map_adaptation():
     mixture = load_background().band(narrowband=False).mixture
     rows = np.random.default_rng(0).standard_normal((200, mixture.means.shape[1]), np.float32)
-    adapted = adapt_means(mixture, mixture.statistics(rows), relevance=RELEVANCE * len(rows))
-    expected = (adapted.means - mixture.means) * np.sqrt(mixture.weights[:, None] / mixture.covariances)
+    statistics, relevance = mixture.statistics(rows), RELEVANCE * len(rows)
+    adapted = (statistics.first + relevance * mixture.means) / (statistics.counts[:, None] + relevance)
+    expected = (adapted - mixture.means) * np.sqrt(mixture.weights[:, None] / mixture.covariances)
     np.testing.assert_allclose(mean_shifts(rows, mixture), expected.ravel(), atol=1e-5)
 
 
