@@ -10,15 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from speakerid._support.arrays import Floats
-from speakerid.decision.scores import NEAREST_RIVALS, QUALITY_MEASURES, Scores
+from speakerid.decision.scores import QUALITY_MEASURES, Scores
 from speakerid.settings import DEFAULT_THRESHOLD
 
 PROBE_SECONDS = (0.5, 10.0)
 """Shorter speech gets no lower level. Longer speech removes little doubt: what is left is the day and the channel."""
 LARGEST_SIMULATED_STORE = 24
 """The level allows for the best of up to this many speakers. Beyond that, each one's smaller prior does."""
-PROBE_TERMS = ("constant", "brevity", "size", "any_rivals", "rivals", "any_crowding", "crowding")
-LEVEL_TERMS = (*PROBE_TERMS, *QUALITY_MEASURES)
+RIVALS = 3
+ORDINARY_RIVALS = 2.5
+"""In standard deviations: what the runners-up score by chance."""
+SHARED_CHANNEL_CROWDING = (5.0, 10.0)
+"""In standard deviations. Unrelated speakers reach the first, and by the second they surely share a channel."""
+STORE_TERMS = ("size", "any_rivals", "rivals", "high_rivals", "impostors", "crowding")
+LEVEL_TERMS = ("constant", "brevity", *STORE_TERMS, *QUALITY_MEASURES)
 TERMS = ("slope", "slope_growth", "offset", *LEVEL_TERMS)
 THRESHOLD_NATS = math.log(DEFAULT_THRESHOLD / (1 - DEFAULT_THRESHOLD))
 
@@ -52,24 +57,37 @@ class Calibration:
 
     def margins(self, scores: Scores) -> Floats:
         """[speakers]: how far each score lies above its level."""
-        shared, own = self.weights[3 : -len(QUALITY_MEASURES)], self.weights[-len(QUALITY_MEASURES) :]
-        level = sum(weight * term for weight, term in zip(shared, probe_terms(scores), strict=True))
-        return scores.raw - np.dot(own, scores.quality) - level
+        *shared, own = self.weights[3:]
+        level = sum(weight * term for weight, term in zip(shared, shared_terms(scores), strict=True))
+        return scores.raw - np.float64(own) * scores.quality[-1] - level
 
 
-def probe_terms(scores: Scores) -> tuple[float, ...]:
-    """The values of `PROBE_TERMS`.
+def shared_terms(scores: Scores) -> tuple[float, ...]:
+    """The values of `LEVEL_TERMS` but the last, which alone differs between speakers and can change their order.
 
-    The runners-up are a sample of impostors on this channel, and the speakers' scores against each other are another.
-    Each counts for more the more speakers there are.
+    The speakers other than the best are a sample of impostors on this channel, and their scores against each other
+    are another. Each counts for more the more speakers there are. The channel is judged by the best speaker's.
     """
-    count = len(scores.raw) - 1
-    rivals = np.sort(scores.raw)[-1 - NEAREST_RIVALS : -1].tolist()
-    brevity = min(max(scores.speech_seconds, PROBE_SECONDS[0]), PROBE_SECONDS[1]) ** -0.5
-    any_rivals, any_crowding = count / (count + 1), count / (count + 3)
-    mean = sum(rivals) / max(len(rivals), 1)
-    return 1, brevity, size_nats(count + 1), any_rivals, any_rivals * mean, any_crowding, any_crowding * scores.crowding
+    count, order = len(scores.raw) - 1, scores.raw.argsort()
+    others = scores.raw[order[:-1]]
+    rivals, impostors = (float(each.sum()) / max(len(each), 1) for each in (others[-RIVALS:], others))
+    trust, (ordinary, crowded) = count / (count + 1), SHARED_CHANNEL_CROWDING
+    return (
+        1,
+        _clipped(scores.speech_seconds, *PROBE_SECONDS) ** -0.5,
+        size_nats(count + 1),
+        trust,
+        trust * rivals,
+        trust * max(rivals - ORDINARY_RIVALS, 0),
+        trust * max(impostors, 0),
+        count / (count + 3) * _clipped(scores.crowding - ordinary, 0, crowded - ordinary),
+        *scores.quality[:-1, order[-1]].tolist(),
+    )
 
 
 def size_nats(speakers: int) -> float:
     return math.log(min(speakers, LARGEST_SIMULATED_STORE))
+
+
+def _clipped(value: float, least: float, most: float) -> float:
+    return min(max(value, least), most)

@@ -13,14 +13,14 @@ from speakerid.decision.calibration import (
     PROBE_SECONDS,
     THRESHOLD_NATS,
     Calibration,
-    probe_terms,
+    shared_terms,
     size_nats,
 )
 from speakerid.decision.scores import Scores
 
 STRANGER = -1
-STRANGERS_NAMED = 0.045
-"""The share of strangers whose best score is to pass the level."""
+STRANGERS_PASSING = 0.06
+"""The share of simulated strangers whose best score is to pass the level. Close rivals keep some of those unnamed."""
 SHARPNESS = 6.0
 """Of the smooth maximum, for scores in standard deviations."""
 LEVEL_PENALTY = 2e-5
@@ -62,7 +62,7 @@ def adjust_calibration(start: Calibration, cases: Sequence[Case]) -> Calibration
 
 
 def _fit_level(cases: Sequence[Case]) -> Floats:
-    """The lowest level for enrolled speakers that only `STRANGERS_NAMED` of strangers pass, in every condition.
+    """The lowest level for enrolled speakers that only `STRANGERS_PASSING` of strangers pass, in every condition.
 
     This is quantile regression (Koenker and Bassett, 1978) on each stranger's best score. How high enrolled speakers
     score plays no part, since that depends on how they were recorded far more than a corpus can show.
@@ -71,6 +71,9 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
     own = np.mean([_level_terms(case.scores)[case.truth] for case in cases if case.truth != STRANGER], axis=0)
     design, raw = np.concatenate(list(map(_level_terms, strangers))), np.concatenate([each.raw for each in strangers])
     sizes = np.array([len(each.raw) for each in strangers])
+    if any(each.crowding for each in strangers):
+        # Runners-up tell the same less steadily, and would count against speakers who merely have a close neighbour.
+        design[:, LEVEL_TERMS.index("rivals")] = own[LEVEL_TERMS.index("rivals")] = 0
     # In whitened coordinates the optimiser needs a few dozen steps.
     basis = np.linalg.inv(np.linalg.cholesky(design.T @ design / len(design) + 1e-3 * np.eye(len(own)))).T
 
@@ -79,15 +82,15 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
         excess = SHARPNESS * (raw - design @ weights)
         totals = _log_totals(excess, sizes)
         passing = np.exp(excess - totals.repeat(sizes)) @ design / len(sizes)
-        value = totals.mean() / SHARPNESS + STRANGERS_NAMED * own @ weights + LEVEL_PENALTY * weights @ weights
-        return value, (STRANGERS_NAMED * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
+        value = totals.mean() / SHARPNESS + STRANGERS_PASSING * own @ weights + LEVEL_PENALTY * weights @ weights
+        return value, (STRANGERS_PASSING * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
 
     return basis @ minimize(loss, np.zeros(len(own)), jac=True, method="BFGS").x
 
 
 def _level_terms(scores: Scores) -> Floats:
     """[speakers, terms]"""
-    return np.hstack([np.tile(probe_terms(scores), (len(scores.raw), 1)), scores.quality.T])
+    return np.column_stack([np.tile(shared_terms(scores), (len(scores.raw), 1)), scores.quality[-1]])
 
 
 def _cross_entropy(

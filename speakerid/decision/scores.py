@@ -9,13 +9,12 @@ from speakerid._support.arrays import Bools, Floats, Ints
 from speakerid.features.mfcc import log_mel
 from speakerid.features.speech import TELEPHONE_BANDS, Speech
 
-QUALITY_MEASURES = ("enrolled_brevity", "degradation", "both_narrowband", "one_narrowband")
-"""For each speaker: how little speech they enrolled, how much more blurred the probe is than that speech, and whether
-both or only one of the two came by telephone. Impostors score highest where the two sides share a channel."""
+QUALITY_MEASURES = ("degradation", "both_narrowband", "one_narrowband", "enrolled_brevity")
+"""For each speaker: how much more blurred the probe is than their speech, whether both or only one of the two came by
+telephone, and how little speech they enrolled. Impostors score highest where the two sides share a channel."""
 ENROLLED_SECONDS = (1.0, 40.0)
 """Outside this range, the amount of enrolled speech makes no further difference."""
 CONTRAST_LAG_FRAMES = 3
-NEAREST_RIVALS = 3
 
 
 class Scores(NamedTuple):
@@ -25,7 +24,7 @@ class Scores(NamedTuple):
     """[measures, speakers], as `QUALITY_MEASURES` names them."""
     speech_seconds: float
     crowding: float = 0.0
-    """What the gallery's speakers score against their nearest rivals, if the classifier can tell."""
+    """What the gallery's speakers score against their nearest rival, on average, if the classifier can tell."""
 
     def among(self, columns: Ints) -> "Scores":
         return self._replace(raw=self.raw[columns], quality=self.quality[:, columns])
@@ -49,7 +48,7 @@ def quality_measures(window: Speech, enrollments: Floats, telephone_only: Bools)
     """[measures, speakers], from [speakers, 2] of `describe_enrollment` and who enrolled by telephone."""
     degradation = np.maximum(enrollments[:, 1] - contrast(window), 0)
     both, one = telephone_only & window.narrowband, telephone_only ^ window.narrowband
-    return np.array([enrollments[:, 0], degradation, both, one], np.float32)
+    return np.array([degradation, both, one, enrollments[:, 0]], np.float32)
 
 
 def contrast(window: Speech) -> float:
@@ -63,7 +62,6 @@ def contrast(window: Speech) -> float:
 
 def crowding(similarities: Floats | None) -> float:
     """From [speakers, speakers] of their scores against each other."""
-    if similarities is None or (count := len(similarities)) < 2:
+    if similarities is None or len(similarities) < 2:
         return 0.0
-    rivals = similarities[~np.eye(count, dtype=bool)].reshape(count, -1)
-    return float(np.sort(rivals)[:, -NEAREST_RIVALS:].mean())
+    return float(np.where(np.eye(len(similarities), dtype=bool), -np.inf, similarities).max(axis=1).mean())

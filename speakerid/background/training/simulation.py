@@ -16,14 +16,26 @@ from speakerid.features.speech import Speech
 from speakerid.features.windows import stream_windows
 from speakerid.settings import SAMPLE_RATE
 
-ENROLLED_SECONDS = (3, 6, 12, 20, 20, 20, 30, 50)
-PROBE_SECONDS = (0.5, 1, 1, 1.5, 2, 3, 3, 3, 4, 6, 10)
+ENROLLED_SHARES = (0.25, 0.6, 1, 1, 1, 1, 1.5)
+"""What one speaker enrolls with, beside the scene's usual length."""
+PROBE_SECONDS = (0.3, 0.6, 1, 1.5, 2, 3, 3, 3, 4, 6, 10)
 PROBES_ANOTHER_DAY, PROBES_SAME_DAY = 30, 6
 """Most people are recognised on another day than they enrolled, so those few speakers give most of the probes."""
-SCENES_APART = 3
-SHARED_CHANNELS = ((1, None), (1, None), (2, None), (3, None), (1, "ULAW"), (2, "GSM610"), (3, "ULAW"))
-"""For each scene, the number of microphones, and the WAV codec of the telephone line behind them, if there is one."""
-SCENES = SCENES_APART + 1 + len(SHARED_CHANNELS)
+APART_SECONDS = (4, 15, 25, 40)
+"""The usual length of enrollment in each scene where people share nothing. In the others it is `USUAL_SECONDS`."""
+USUAL_SECONDS = 20
+SHARED_CHANNELS = (
+    (1, 0.1, None),
+    (1, 0.2, None),
+    (1, 0.4, None),
+    (2, 0.3, None),
+    (3, 0.4, None),
+    (1, 0.2, "GSM610"),
+    (2, 0.4, "ULAW"),
+    (4, 0.6, "GSM610"),
+)
+"""For each scene: how many microphones, how uneven, and the WAV codec of the telephone line behind them, if any."""
+SCENES = len(APART_SECONDS) + 1 + len(SHARED_CHANNELS)
 LINE_RATE = 8000
 
 Channel = Callable[[Floats], Floats]
@@ -44,19 +56,20 @@ class Scene:
 def simulate(sittings: Sittings, surroundings: Surroundings, random: np.random.Generator) -> Iterator[Scene]:
     """`SCENES` of them, one at a time. People who share a channel are probed in the sitting that enrolled them."""
     channels, one_sitting = _Channels(surroundings, random), {name: own[:1] for name, own in sittings.items()}
-    for _ in range(SCENES_APART):
-        yield _scene(sittings, channels.apart(), random)
-    yield _scene(sittings, channels.afield(), random)
-    for count, codec in SHARED_CHANNELS:
-        yield _scene(one_sitting, channels.shared(count, codec), random)
+    for seconds in APART_SECONDS:
+        yield _scene(sittings, channels.apart(), seconds, random)
+    yield _scene(sittings, channels.afield(), USUAL_SECONDS, random)
+    for shared in SHARED_CHANNELS:
+        yield _scene(one_sitting, channels.shared(*shared), USUAL_SECONDS, random)
 
 
-def _scene(sittings: Sittings, channels_of: Setup, random: np.random.Generator) -> Scene:
+def _scene(sittings: Sittings, channels_of: Setup, enrolled_seconds: float, random: np.random.Generator) -> Scene:
     names: list[str] = []
     enrolled, probes = [], []
     for name, (first, *later) in sittings.items():
         enrolled_through, probed_through = channels_of()
-        cut = min(random.choice(ENROLLED_SECONDS) * SAMPLE_RATE, len(first) if later else len(first) * 2 // 3)
+        wanted = int(random.choice(ENROLLED_SHARES) * enrolled_seconds * SAMPLE_RATE)
+        cut = min(wanted, len(first) if later else len(first) * 2 // 3)
         if (reservoir := Reservoir([np.ascontiguousarray(enrolled_through(first[:cut]), np.float32)])).speech_seconds:
             another_day = [later[turn % len(later)] for turn in range(PROBES_ANOTHER_DAY if later else 0)]
             for source in another_day or [first[cut:]] * PROBES_SAME_DAY:
@@ -82,10 +95,13 @@ class _Channels:
     random: np.random.Generator
 
     def apart(self) -> Setup:
-        """Enrolled as recorded; probed so too, or in noise, in a room or by telephone."""
+        """Enrolled as recorded; probed so too, or in noise, in a room, by telephone or without their treble."""
 
         def degraded(samples: Floats) -> Floats:
-            kind = self.random.choice(["clean", "noise", "room", "phone"], p=[0.4, 0.2, 0.2, 0.2])
+            kind = self.random.choice(["clean", "noise", "room", "phone", "dull"], p=[0.3, 0.2, 0.2, 0.2, 0.1])
+            if kind == "dull":
+                rate = self.random.uniform(10_000, 14_000)
+                return soxr.resample(soxr.resample(samples, SAMPLE_RATE, rate), rate, SAMPLE_RATE)
             if kind == "noise":
                 noise = self.surroundings.noise(self.random)
                 return add_noise(samples, noise, self.random, snr_db=self.random.uniform(5, 20))
@@ -99,33 +115,35 @@ class _Channels:
         """Every recording has a microphone and a room of its own."""
 
         def anywhere(samples: Floats) -> Floats:
-            return self._microphone(colour=0.3, echo=0.7, snr_db=(10, 40))(samples)
+            return self._microphone(colour=self.random.uniform(0, 0.3), echo=0.7, snr_db=(10, 40))(samples)
 
         return lambda: (anywhere, anywhere)
 
-    def shared(self, count: int, codec: str | None) -> Setup:
+    def shared(self, count: int, colour: float, codec: str | None) -> Setup:
         """Each speaker keeps to one of `count` microphones."""
-        microphones = [self._microphone(colour=0.6, echo=0.4, snr_db=(20, 45)) for _ in range(count)]
+        microphones = [self._microphone(colour=colour, echo=0.4, snr_db=(20, 45)) for _ in range(count)]
 
         def channels() -> tuple[Channel, Channel]:
             microphone = microphones[self.random.integers(count)]
-            channel = microphone if codec is None else lambda samples: _line(microphone(samples), codec)
-            return channel, channel
+            return (lambda samples: _line(microphone(samples), codec),) * 2
 
         return channels
 
     def _microphone(self, *, colour: float, echo: float, snr_db: tuple[float, float]) -> Channel:
-        """An uneven response and a room, at most `colour` and `echo` beside the direct sound, and its noise."""
+        """A room with its noise. Beside the direct sound, the first echoes have `colour`, the rest up to `echo`."""
         random = self.random
         response, noise = self.surroundings.room(random), self.surroundings.noise(random)
         ratio_db = random.uniform(*snr_db)
         response *= random.uniform(0.05, echo) / np.linalg.norm(response)
-        response[:48] += random.uniform(0, colour) * random.standard_normal(48) * np.exp(-np.arange(48) / 16)
+        response[:48] += colour * random.standard_normal(48) * np.exp(-np.arange(48) / 16)
         response[0] += 1
         return lambda samples: add_noise(reverberate(samples, response), noise, random, snr_db=ratio_db)
 
 
-def _line(samples: Floats, codec: str) -> Floats:
+def _line(samples: Floats, codec: str | None) -> Floats:
+    """Through the telephone band and a WAV codec; without one, as they are."""
+    if codec is None:
+        return samples
     sent, file = soxr.resample(telephone(samples), SAMPLE_RATE, LINE_RATE), io.BytesIO()
     soundfile.write(file, sent * (0.5 / max(np.abs(sent).max(initial=0), 1e-20)), LINE_RATE, codec, format="WAV")
     file.seek(0)
