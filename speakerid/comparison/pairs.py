@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -57,6 +58,7 @@ def compare(
     """
     policy, decoding = Policy(threshold), Decoding(sample_rate, channel, track)
     configuration = configure({}, classifier, settings, background)
+    configuration = replace(configuration, calibration=configuration.calibration.for_pairs())
     one, other = _speech(first, decoding), _speech(second, decoding)
     both = _evidence(configuration, one, other), _evidence(configuration, other, one)
     ratio = (both[0].ratios + both[1].ratios) / 2

@@ -1,5 +1,7 @@
 """A recording's voice as one vector, for other programs."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator, Mapping
 

@@ -1,19 +1,23 @@
 """Bayes' rule over the enrolled speakers and "someone else"."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from speakerid._support.arrays import Floats
 from speakerid._support.names import clean_name, not_enrolled
+from speakerid.decision.calibration import size_nats
 from speakerid.decision.policy import Policy
 from speakerid.errors import SettingError
 
 
 def prior_probabilities(names: Sequence[str], policy: Policy, *, claimed: int | None = None) -> Floats:
-    """[speakers + 1], the last for a stranger. A `claimed` speaker has the whole share of the enrolled.
+    """[speakers + 1], the last for a stranger.
 
-    The others then stand among the impostors, so that someone enrolled does not pass for a similar voice.
+    Beside a `claimed` speaker the others stand among the impostors, so that none of them passes for a similar voice.
+    Calibration allows for a stranger's best score among many speakers. The whole prior on top of that would accept 7%
+    of impostors in a store of sixteen, so a claim gains only half of the way, in log-odds.
     """
     weights = np.ones(len(names))
     for given, weight in policy.priors.items():
@@ -27,7 +31,8 @@ def prior_probabilities(names: Sequence[str], policy: Policy, *, claimed: int | 
     if claimed is not None and stranger:
         priors[claimed] = 0
         priors *= stranger / priors.sum()
-        priors[claimed] = 1 - stranger
+        priors[claimed] = (1 - stranger) * math.exp(-size_nats(len(names)) / 2)
+        priors /= priors.sum()
     return priors
 
 

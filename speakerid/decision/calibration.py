@@ -24,7 +24,7 @@ SHARED_CHANNEL_CROWDING = (5.0, 10.0)
 """In standard deviations. Unrelated speakers reach the first, and by the second they surely share a channel."""
 STORE_TERMS = ("size", "any_rivals", "rivals", "high_rivals", "impostors", "crowding")
 LEVEL_TERMS = ("constant", "brevity", *STORE_TERMS, *QUALITY_MEASURES)
-TERMS = ("slope", "slope_growth", "offset", *LEVEL_TERMS)
+TERMS = ("slope", "slope_growth", "offset", "pair_slope", "pair_offset", *LEVEL_TERMS)
 THRESHOLD_NATS = math.log(DEFAULT_THRESHOLD / (1 - DEFAULT_THRESHOLD))
 
 
@@ -49,6 +49,10 @@ class Calibration:
             weights[TERMS.index(name)] += float(change)
         return Calibration(tuple(weights))
 
+    def for_pairs(self) -> "Calibration":
+        """For two recordings alone: the likeliest probabilities, whatever share of strangers passes."""
+        return self.plus(slope=self.weights[TERMS.index("pair_slope")], offset=self.weights[TERMS.index("pair_offset")])
+
     def ratios(self, scores: Scores) -> Floats:
         """[speakers] of log-likelihood ratios, in nats."""
         slope, growth, offset = self.weights[:3]
@@ -57,7 +61,7 @@ class Calibration:
 
     def margins(self, scores: Scores) -> Floats:
         """[speakers]: how far each score lies above its level."""
-        *shared, own = self.weights[3:]
+        *shared, own = self.weights[-len(LEVEL_TERMS) :]
         level = sum(weight * term for weight, term in zip(shared, shared_terms(scores), strict=True))
         return scores.raw - np.float64(own) * scores.quality[-1] - level
 

@@ -47,7 +47,11 @@ def fit_calibration(cases: Sequence[Case]) -> Calibration:
     """From as many cases of strangers as of enrolled speakers, in each condition and size of store."""
     level = Calibration.of(**dict(zip(LEVEL_TERMS, _fit_level(cases).round(5), strict=True)))
     slope, growth = minimize(_cross_entropy(cases, level, lambda free: (np.exp(free[0]), free[1], 0)), [0, 0]).x
-    return level.plus(slope=round(math.exp(slope), 5), slope_growth=round(growth, 5))
+    fitted = level.plus(slope=round(math.exp(slope), 5), slope_growth=round(growth, 5))
+    if not (pairs := [case for case in cases if len(case.scores.raw) == 1]):
+        return fitted
+    slope, _, offset = np.subtract(adjust_calibration(fitted, pairs).weights, fitted.weights)[:3]
+    return fitted.plus(pair_slope=slope, pair_offset=offset)
 
 
 def adjust_calibration(start: Calibration, cases: Sequence[Case]) -> Calibration:

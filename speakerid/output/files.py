@@ -92,6 +92,8 @@ class OutputFile:
 
     def _check(self, inputs: Iterable[object]) -> None:
         target = Path(os.path.realpath(self.path))
+        with suppress(FileNotFoundError):
+            target.stat()  # Raises for a name that is too long, which the questions below would pass over.
         is_stream, is_file = self.is_stream(), target.is_file()
         if is_stream and not is_file:
             return

@@ -7,7 +7,6 @@ from speakerid.background.training.material import Voice
 from speakerid.background.training.strangers import fit_strangers
 from speakerid.classifiers.frames import MOST_SPEAKERS, SPEAKER_FRAMES
 from speakerid.classifiers.voices import draw_voices
-from speakerid.decision.calibration import bundled_calibration
 from speakerid.errors import SettingError
 from speakerid.features.mfcc import feature_names
 
@@ -101,7 +100,7 @@ def test_a_bad_value_is_refused_before_anything_is_stored(name, key, value, stor
 
 
 def test_only_the_optimiser_and_size_keep_a_methods_calibration():
-    own, general = bundled_calibration(["mlp"]), bundled_calibration([])
+    own, general = chosen("mlp").calibration, chosen("gmm", reduce="none").calibration
     assert chosen("mlp", solver="sgd", hidden="64").calibration == own != general
     assert chosen("mlp", reduce="forward").calibration == general
 

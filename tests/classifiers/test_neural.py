@@ -11,8 +11,8 @@ from speakerid.audio.decode import load
 from speakerid.audio.degrade import telephone
 from speakerid.background.model import load_background
 from speakerid.classifiers import neural
-from speakerid.classifiers.neural import Neural, Space
-from speakerid.decision.calibration import TERMS
+from speakerid.classifiers.neural import Neural
+from speakerid.embedding import pretrained
 from speakerid.embedding.network import Network
 from speakerid.features.speech import extract_speech
 from tests.embedding.graphs import write_encoder
@@ -62,8 +62,8 @@ def test_constructing_and_pickling_fetch_nothing(monkeypatch):
 
 def test_a_used_classifier_survives_pickling(toy, speech):
     classifier = make(toy)
-    expected = classifier.embed(window(speech))
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(classifier)).embed(window(speech)), expected)
+    expected = classifier.embedder.embed(window(speech))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(classifier)).embedder.embed(window(speech)), expected)
 
 
 def test_the_fingerprint_follows_the_file_and_not_its_path(toy, tmp_path):
@@ -84,15 +84,15 @@ def test_a_store_finds_its_encoder_from_another_folder(toy, tmp_path, samples, m
 
 def test_loudness_does_not_matter(tmp_path, speech):
     three_d = write_encoder(tmp_path / "a.onnx", ports=("x", "embedding"), metadata={"framework": "3d-speaker"})
-    loud, quiet = (make(three_d).embed(window(speech * np.float32(gain))) for gain in (1, 2**-10))
+    loud, quiet = (make(three_d).embedder.embed(window(speech * np.float32(gain))) for gain in (1, 2**-10))
     np.testing.assert_allclose(quiet, loud, atol=1e-4)
 
 
 def test_long_pauses_are_left_out_and_nothing_is_padded(toy, speech, lengths):
     classifier, second = make(toy), speech[8000:24000]
-    classifier.embed(window(np.concatenate([second, np.zeros(160_000, np.float32), second])))
+    classifier.embedder.embed(window(np.concatenate([second, np.zeros(160_000, np.float32), second])))
     assert 100 < lengths[-1] < 225
-    classifier.embed(window(second[:8000]))
+    classifier.embedder.embed(window(second[:8000]))
     assert lengths[-1] <= 48
 
 
@@ -101,42 +101,38 @@ def test_a_long_enrollment_costs_a_bounded_number_of_calls(toy, speech, lengths)
     classifier.fingerprint()
     lengths.clear()
     classifier.summarize([window(speech)] * 400)
-    assert len(lengths) == neural.MOST_WINDOWS + neural.DISGUISED_WINDOWS * len(neural.DISGUISE_SPEEDS)
+    assert len(lengths) == pretrained.MOST_PARTS + len(pretrained.DECOY_SPEEDS)
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(1, 0), (1, 100), (0, 1), (0, 0)])
 @pytest.mark.parametrize("enrolled", [["john"], ["john", "cori"]])
-def test_an_unmeasured_encoder_whose_cosines_are_all_high_names_no_stranger(tmp_path, samples, gain, offset, enrolled):
+def test_an_encoder_whose_cosines_are_all_high_names_no_stranger(tmp_path, samples, gain, offset, enrolled):
     encoder = write_encoder(tmp_path / "a.onnx", gain=gain, offset=offset)
-    john, linda = (make(encoder).embed(window(load(samples / f"test/{name}/1.flac"))) for name in ("john", "linda"))
+    john, linda = (
+        make(encoder).embedder.embed(window(load(samples / f"test/{name}/1.flac"))) for name in ("john", "linda")
+    )
     assert john @ linda > 0.85 or not john.any()
     with Recognizer(classifier="neural", settings={"encoder": encoder}, jobs=1) as recognizer:
         for name in enrolled:
             recognizer.enroll(name, samples / "enroll" / name)
         assert [answer.status for answer in recognizer.identify_all(samples / "test/linda")] == ["unknown"] * 3
-        assert "calibrate" in recognizer.remarks()[0]
-
-
-def test_a_space_takes_away_the_centre_and_shrinks_its_directions():
-    space = Space(np.array([[1.0, 1.0], [0.5**0.5, 0.0]]))
-    np.testing.assert_allclose(space.place(np.array([7.0, 5.0])), [0.6, 0.8])
-
-
-def test_shipped_calibrations_have_every_term():
-    assert {len(entry["calibration"]) for entry in json.loads(neural.MEASURED_FILE.read_bytes()).values()} == {TERMS}
 
 
 def test_the_telephone_band_hears_wideband_speech_as_a_call(campplus, speech):
     call = window(soxr.resample(soxr.resample(telephone(speech), 16000, 8000), 8000, 16000))
     wide, narrow = make(campplus), make(campplus, narrowband=True)
-    assert narrow.embed(window(speech)) @ narrow.embed(call) > 0.9 > wide.embed(window(speech)) @ wide.embed(call)
+    assert (
+        narrow.embedder.embed(window(speech)) @ narrow.embedder.embed(call)
+        > 0.9
+        > wide.embedder.embed(window(speech)) @ wide.embedder.embed(call)
+    )
 
 
 def test_audio_at_8_khz_loses_its_bass_as_enrolled_speech_does(campplus, speech):
     resampled = window(soxr.resample(soxr.resample(speech, 16000, 8000), 8000, 16000))
     narrow = make(campplus, narrowband=True)
     assert resampled.narrowband
-    assert narrow.embed(resampled) @ narrow.embed(window(speech)) > 0.97
+    assert narrow.embedder.embed(resampled) @ narrow.embedder.embed(window(speech)) > 0.97
 
 
 def test_an_existing_store_changes_to_neural_without_enrolling_again(campplus, store, samples, invoke):
@@ -145,15 +141,30 @@ def test_an_existing_store_changes_to_neural_without_enrolling_again(campplus, s
     assert [json.loads(line)["speaker"] for line in result.stdout.splitlines()] == ["cori", "john", "linda"]
 
 
-@pytest.mark.parametrize("measured", [True, False])
-def test_real_voices_are_named_and_strangers_are_not(campplus, data, monkeypatch, measured):
-    if not measured:
-        monkeypatch.setattr(neural, "_measured", dict)
-    readers = data / "speech/readers"
-    names = sorted(path.name for path in (readers / "same-chapter").iterdir())[:6]
-    with Recognizer(classifier="neural", settings={"encoder": campplus}, jobs=1) as recognizer:
-        for name in names[:2]:
-            recognizer.enroll(name, readers / "enroll" / name)
-        said = [recognizer.identify(min((readers / "same-chapter" / name).rglob("*.flac"))).speaker for name in names]
-        assert bool(recognizer.remarks()) != measured
-    assert said == [*names[:2], None, None, None, None]
+@pytest.fixture(params=["as exported", "without its last rectifier"])
+def either_campplus(request, campplus, tmp_path):
+    """Strangers' cosines are about 0.4 in the first and 0.1 in the second, which is as 3D-Speaker publishes it."""
+    if request.param == "as exported":
+        return campplus
+    import onnx
+
+    model = onnx.load(campplus)
+    assert model.graph.node[-1].op_type == "Relu"
+    model.graph.node[-1].op_type = "Identity"
+    onnx.save(model, tmp_path / "plain.onnx")
+    return str(tmp_path / "plain.onnx")
+
+
+@pytest.mark.parametrize("enrolled", [1, 2, 8])
+@pytest.mark.parametrize(
+    ("enroll", "probes"), [("readers/enroll", "readers/other-chapter"), ("field/calls/enroll", "field/calls/probes")]
+)
+def test_real_voices_are_named_and_strangers_are_not(either_campplus, data, enroll, probes, enrolled):
+    names = sorted(path.name for path in (data / "speech" / probes).iterdir())[:16]
+    files = [(name, file) for name in names for file in sorted((data / "speech" / probes / name).rglob("*.flac"))[:3]]
+    with Recognizer(classifier="neural", settings={"encoder": either_campplus}, jobs=1) as recognizer:
+        for name in names[:enrolled]:
+            recognizer.enroll(name, data / "speech" / enroll / name)
+        said = [(name, recognizer.identify(file).speaker) for name, file in files]
+    assert np.mean([answer == name for name, answer in said if name in names[:enrolled]]) >= 0.66
+    assert np.mean([answer is not None for name, answer in said if name not in names[:enrolled]]) <= 0.09

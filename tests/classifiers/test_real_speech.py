@@ -3,40 +3,40 @@
 import numpy as np
 import pytest
 
-from speakerid.decision.evidence import gather
-from speakerid.decision.judge import Judge
-from speakerid.decision.policy import Policy
+from speakerid import Recognizer
+from speakerid.audio.decode import load
 
 ENROLLED, EVERYONE = 8, 12
-LEAST_NAMED = {"naive-bayes": 0.45, "mlp": 0.55, "adaboost": 0.3}
-"""Calibration holds these back the most, to keep strangers out."""
 
 
 @pytest.fixture(scope="module")
-def readers(data, hear):
+def readers(data):
     folder = data / "speech/readers"
     names = sorted(path.name for path in (folder / "enroll").iterdir())[:EVERYONE]
-    probes = [(number, window) for number, name in enumerate(names) for window in hear(folder / "same-chapter" / name)]
-    return names[:ENROLLED], [hear(folder / "enroll" / name) for name in names[:ENROLLED]], probes
+    probes = [(name, path) for name in names for path in sorted((folder / "same-chapter" / name).rglob("*.flac"))]
+    return {name: sorted((folder / "enroll" / name).rglob("*.flac")) for name in names[:ENROLLED]}, probes
 
 
 @pytest.mark.parametrize("name", ["gmm", "gaussian", "vq", "naive-bayes", "ridge", "logistic", "mlp", "adaboost"])
-def test_names_readers_and_rejects_strangers(name, readers, train):
-    names, enrolled, probes = readers
-    classifier, model = train(name, enrolled)
-    score, calibration, judge = classifier.scorer(model), classifier.calibration(name), Judge(names, Policy())
-    answers = [(who, judge.answer("", gather([(score(each), each.seconds)], calibration))) for who, each in probes]
-    known = [(names[who], answer) for who, answer in answers if who < ENROLLED]
-    assert np.mean([answer.candidates[0].speaker == truth for truth, answer in known]) >= 0.9
-    assert np.mean([answer.speaker == truth for truth, answer in known]) >= LEAST_NAMED.get(name, 0.6)
-    assert np.mean([answer.status == "match" for who, answer in answers if who >= ENROLLED]) <= 0.25
+def test_names_readers_and_rejects_strangers(name, readers):
+    (enrolled, probes), recognizer = readers, Recognizer(classifier=name, jobs=1)
+    for speaker, paths in enrolled.items():
+        recognizer.enroll(speaker, paths)
+    answers = [(who, recognizer.identify(path)) for who, path in probes]
+    known = [(who, answer) for who, answer in answers if who in enrolled]
+    assert np.mean([answer.candidates[0].speaker == who for who, answer in known]) >= 0.9
+    assert np.mean([answer.speaker == who for who, answer in known]) >= 0.6
+    assert np.mean([answer.status == "match" for who, answer in answers if who not in enrolled]) <= 0.25
 
 
 @pytest.mark.parametrize("name", ["gmm", "gaussian", "vq", "naive-bayes"])
-def test_more_speech_does_not_attract_strangers(name, readers, train):
-    _, enrolled, probes = readers
-    classifier, model = train(name, enrolled + [windows[:1] for windows in enrolled])
-    score = classifier.scorer(model)
-    scores = np.array([score(window) for who, window in probes if who >= ENROLLED])
-    much, little = scores[:, :ENROLLED].max(axis=1), scores[:, ENROLLED:].max(axis=1)
-    assert abs(np.mean(much - little)) < 0.6
+def test_more_speech_does_not_attract_strangers(name, readers):
+    (enrolled, probes), recognizer = readers, Recognizer(classifier=name, jobs=1)
+    for speaker, paths in enrolled.items():
+        recognizer.enroll(f"much {speaker}", paths)
+        recognizer.enroll(f"little {speaker}", load(paths[0])[:88_000], sample_rate=16000)
+    gaps = []
+    for answer in recognizer.identify_all([path for who, path in probes if who not in enrolled], top=2 * ENROLLED):
+        best = {each.speaker.split()[0]: each.score for each in reversed(answer.candidates)}
+        gaps.append(best["much"] - best["little"])
+    assert abs(np.mean(gaps)) < 0.6

@@ -1,38 +1,53 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 from speakerid.decision.calibration import Calibration
-from speakerid.decision.fitting import STRANGER, Case, draw_cases, fit_calibration
+from speakerid.decision.fitting import STRANGER, STRANGERS_PASSING, Case, adjust_calibration, fit_calibration
+from tests.decision.scoring import scores_of
 
 
-def cases(count, *, shared_spread=0.0):
+def cases(count, sizes=(1, 4, 10), *, shift=0.0, shared_spread=0.0, **quality):
     """Unit-variance scores, 3 higher for the right speaker: the true log ratio is 3 s - 4.5."""
     random = np.random.default_rng(0)
-    for _ in range(count):
-        scores = random.standard_normal(12) + shared_spread * random.standard_normal()
-        scores[0] += 3
-        yield from draw_cases(Case(scores, random.uniform(1, 6), 0), [1, 4, 10], random)
+    for size in np.resize(sizes, count):
+        for truth in (0, STRANGER):
+            raw = random.standard_normal(size) + shift + shared_spread * random.standard_normal()
+            raw[0] += 3 * (truth == 0)
+            yield Case(scores_of(raw, random.uniform(1, 6), **quality), truth)
 
 
-def test_it_finds_the_true_likelihood_ratio():
-    ratios = fit_calibration(list(cases(1500))).ratios(np.array([3.0, 0.5, -1.0, 0.5]), 3)
-    assert ratios[:2] == pytest.approx([4.5, -3], abs=0.4)
+def passing(calibration, some):
+    return np.mean([calibration.margins(case.scores).max() > 0 for case in some if case.truth == STRANGER])
+
+
+def test_the_level_is_the_quantile_of_a_strangers_best_score():
+    calibration = fit_calibration(list(cases(4000, [1])))
+    assert -calibration.margins(scores_of([0]))[0] == pytest.approx(norm.isf(STRANGERS_PASSING), abs=0.15)
+
+
+def test_as_few_strangers_pass_in_every_condition_and_size_of_store():
+    conditions = [{}, {"shift": -1, "degradation": 1}, {"shift": 2, "both_narrowband": 1}]
+    calibration = fit_calibration([case for condition in conditions for case in cases(1500, **condition)])
+    for condition in conditions:
+        for size in (1, 4, 10):
+            assert passing(calibration, cases(1500, [size], **condition)) == pytest.approx(STRANGERS_PASSING, abs=0.03)
 
 
 def test_a_score_counts_for_less_when_everyone_scores_high():
-    calibration = fit_calibration(list(cases(500, shared_spread=3)))
-    scores = np.array([3.0, 0.5, -1.0, 0.5, 0, 0])
-    raised = scores + np.array([0, 3, 3, 3, 3, 3])
-    assert calibration.ratios(scores, 3)[0] > 1 > -1 > calibration.ratios(raised, 3)[0]
+    calibration = fit_calibration(list(cases(1500, [4, 10], shared_spread=3)))
+    raw = np.array([4.0, 0.5, -1.0, 0.5, 0, 0])
+    raised = raw + np.array([0, 3, 3, 3, 3, 3])
+    assert calibration.margins(scores_of(raw))[0] > 1 > -1 > calibration.margins(scores_of(raised))[0]
 
 
-def test_a_strong_start_is_kept():
-    start = Calibration.linear(midpoint=5, slope=1)
-    refitted = fit_calibration(list(cases(20)), start=start, strength=1e7)
-    assert refitted.weights == pytest.approx(start.weights, abs=0.05)
+def test_adjusting_finds_the_true_likelihood_ratio():
+    adjusted = adjust_calibration(Calibration.of(slope=1, constant=3), list(cases(4000, [4])))
+    assert adjusted.ratios(scores_of([3.0, 0.5, -1.0, 0.5]))[:2] == pytest.approx([4.5, -3], abs=0.4)
 
 
-def test_drawn_strangers_never_meet_their_own_score():
-    drawn = list(draw_cases(Case(np.arange(5.0), 3, 2), [1, 3, 9], np.random.default_rng(0)))
-    assert [len(case.scores) for case in drawn] == [1, 1, 3, 3, 4, 5]
-    assert all(2 not in case.scores if case.truth == STRANGER else case.scores[case.truth] == 2 for case in drawn)
+def test_a_drawn_store_has_the_speaker_first_and_once():
+    random, scores = np.random.default_rng(0), scores_of(np.arange(5))
+    assert [Case(scores, 2).drawn(size, random).tolist().count(2) for size in (1, 3, 9)] == [1, 1, 1]
+    assert Case(scores, 2).drawn(3, random)[0] == 2
+    assert sorted(Case(scores, STRANGER).drawn(9, random, among=np.array([1, 4]))) == [1, 4]

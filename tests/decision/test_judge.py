@@ -7,13 +7,14 @@ from speakerid.decision.evidence import Evidence
 from speakerid.decision.judge import Judge
 from speakerid.decision.policy import Policy
 from speakerid.errors import SettingError, SpeakerError
+from tests.decision.scoring import scores_of
 
 NAMES = ("Ada", "Bo")
 
 
 def answer(likelihood_ratios, policy=None, names=NAMES, **options):
     ratios = np.log(likelihood_ratios)
-    return Judge(names, policy or Policy(), **options).answer("clip", Evidence(ratios, ratios, 3.0, False))
+    return Judge(names, policy or Policy(), **options).answer("clip", Evidence(scores_of(ratios), ratios))
 
 
 def probabilities(result):
@@ -31,12 +32,6 @@ def test_bayes_rule_with_someone_else_as_a_hypothesis():
 def test_the_threshold_decides_and_candidates_remain():
     result = answer([16, 2], Policy(threshold=0.9))
     assert (result.status, result.speaker, len(result.candidates)) == ("unknown", None, 2)
-
-
-def test_the_calibration_s_threshold_holds_unless_the_user_gives_one():
-    evidence = Evidence(np.zeros(2), np.log([16, 2]), 3.0, False, threshold=0.85)
-    assert Judge(NAMES, Policy()).answer("clip", evidence).status == "unknown"
-    assert Judge(NAMES, Policy(threshold=0)).answer("clip", evidence).status == "match"
 
 
 def test_a_closed_set_names_the_best_however_poor():

@@ -8,8 +8,9 @@ from speakerid.decision.fitting import Case
 from speakerid.errors import CorpusError
 from speakerid.evaluation import calibrate, refitting
 from speakerid.evaluation.refitting import Probe, cross_validated, error_rates, refit
+from tests.decision.scoring import scores_of
 
-START = Calibration.linear(midpoint=3, slope=1.5)
+START = Calibration.of(slope=1.5, constant=4.5)
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def drawn(count, *, shift=0.0, own=6.0):
     """Scores in a store of six, for recordings of nearly one length."""
     random = np.random.default_rng(0)
     scores = random.normal(shift, 1, (count, 6)) + own * np.eye(6)[np.arange(count) % 6]
-    return [Probe(str(n % 6), Case(row, random.uniform(2.6, 2.8), n % 6)) for n, row in enumerate(scores)]
+    return [Probe(str(n % 6), Case(scores_of(row, random.uniform(2.6, 2.8)), n % 6)) for n, row in enumerate(scores)]
 
 
 def test_a_shared_microphone_is_learned():
@@ -34,11 +35,11 @@ def test_a_shared_microphone_is_learned():
 
 def test_a_handful_of_recordings_with_a_wrong_label_overturns_nothing_at_any_length_or_size():
     first, *rest = drawn(5)
-    fitted = refit([Probe("1", Case(first.case.scores, 2.5, 1)), *rest], 6, START)
+    fitted = refit([Probe("1", Case(first.case.scores, 1)), *rest], 6, START)
     for seconds in (0.5, 2.7, 10):
         for size in (1, 6, 50):
-            scores = np.append(6, np.linspace(-1, 1, size - 1))
-            assert fitted.ratios(scores, seconds)[0] == pytest.approx(START.ratios(scores, seconds)[0], abs=2.5)
+            scores = scores_of(np.append(6, np.linspace(-1, 1, size - 1)), seconds)
+            assert fitted.ratios(scores)[0] == pytest.approx(START.ratios(scores)[0], abs=2.5)
 
 
 def test_no_speaker_is_judged_by_a_fit_that_saw_them(monkeypatch):
@@ -109,7 +110,7 @@ def test_nor_is_one_that_is_misspelt_in_one_row(recognizer, part):
 
 
 def test_a_fit_that_does_worse_is_not_saved(invoke, store, samples, monkeypatch):
-    monkeypatch.setattr(refitting, "refit", lambda *_: Calibration.linear(midpoint=1000, slope=1))
+    monkeypatch.setattr(refitting, "refit", lambda *_: Calibration.of(slope=1, constant=1000))
     before = store.read_bytes()
     assert "did worse, so it was not saved" in invoke("calibrate", samples / "test", "--db", store).stdout
     assert store.read_bytes() == before

@@ -5,11 +5,11 @@ import pytest
 
 from speakerid import Recognizer
 from speakerid.classifiers import gmm_ubm
-from speakerid.classifiers.gmm_ubm import AdaptedMixture
+from speakerid.classifiers.gmm_ubm import GmmUbm
 from speakerid.decision.calibration import Calibration
 from speakerid.decision.configuration import OutdatedCalibrationWarning
 
-OWN = Calibration.linear(midpoint=1, slope=2)
+OWN = Calibration.of(slope=2, constant=1)
 
 
 def weights_in(store):
@@ -24,7 +24,7 @@ def save(store, calibration):
 
 def test_it_and_the_cache_outlive_a_renamed_class(store, monkeypatch):
     save(store, OWN)
-    monkeypatch.setattr(gmm_ubm, "AdaptedMixture", type("Other", (AdaptedMixture,), {"combine": pytest.fail}))
+    monkeypatch.setattr(gmm_ubm, "GmmUbm", type("Other", (GmmUbm,), {"combine": pytest.fail}))
     assert weights_in(store) == OWN.weights
     with Recognizer(store) as recognizer:
         assert recognizer.gallery().model()
@@ -34,7 +34,7 @@ def test_one_for_another_version_is_kept_and_not_used(store, samples, monkeypatc
     bundled = weights_in(store)
     save(store, OWN)
     with monkeypatch.context() as patch, Recognizer(store) as recognizer:
-        patch.setattr(AdaptedMixture, "version", -1)
+        patch.setattr(GmmUbm, "version", -1)
         with pytest.warns(OutdatedCalibrationWarning, match="speakerid calibrate"):
             assert recognizer.identify(samples / "test/john/1.flac").speaker == "john"
         assert recognizer.configuration().calibration.weights == bundled

@@ -6,10 +6,11 @@ import pytest
 from speakerid import Recognizer
 from speakerid.audio.decode import load
 from speakerid.audio.degrade import add_noise, coloured_noise
-from speakerid.decision.calibration import Calibration
+from speakerid.decision.calibration import THRESHOLD_NATS, Calibration
 from speakerid.decision.evidence import gather
+from tests.decision.scoring import scores_of
 
-AS_THEY_ARE = Calibration.linear(midpoint=0, slope=1)
+AS_THEY_ARE = Calibration.of(slope=1, offset=-THRESHOLD_NATS - np.log(2))
 ADA, BEN, STRANGER, ADA_IN_NOISE, ADA_LIKE_BEN = [12, -8], [-8, 12], [-8, -8], [-3, -9], [9, 11]
 
 
@@ -26,9 +27,9 @@ ADA, BEN, STRANGER, ADA_IN_NOISE, ADA_LIKE_BEN = [12, -8], [-8, 12], [-8, -8], [
     ],
 )
 def test_a_second_voice_must_be_far_from_the_first_and_say_enough(windows, several):
-    evidence = gather([(np.array(scores, float), 4.0) for scores in windows], AS_THEY_ARE)
+    evidence = gather([scores_of(scores, 4.0) for scores in windows], AS_THEY_ARE)
     assert evidence.several_speakers is several
-    np.testing.assert_allclose(evidence.scores, np.mean(windows, axis=0))
+    np.testing.assert_allclose(evidence.scores.raw, np.mean(windows, axis=0))
 
 
 def test_real_readers_alone_and_together(data):
