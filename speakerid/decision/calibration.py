@@ -22,7 +22,7 @@ ORDINARY_RIVALS = 2.5
 """In standard deviations: what the runners-up score by chance."""
 SHARED_CHANNEL_CROWDING = (5.0, 10.0)
 """In standard deviations. Unrelated speakers reach the first, and by the second they surely share a channel."""
-STORE_TERMS = ("size", "any_rivals", "rivals", "high_rivals", "impostors", "crowding")
+STORE_TERMS = ("size", "any_rivals", "rivals", "high_rivals", "impostors", "spread", "crowding")
 LEVEL_TERMS = ("constant", "brevity", *STORE_TERMS, *QUALITY_MEASURES)
 TERMS = ("slope", "slope_growth", "offset", "pair_slope", "pair_offset", *LEVEL_TERMS)
 THRESHOLD_NATS = math.log(DEFAULT_THRESHOLD / (1 - DEFAULT_THRESHOLD))
@@ -75,6 +75,7 @@ def shared_terms(scores: Scores) -> tuple[float, ...]:
     count, order = len(scores.raw) - 1, scores.raw.argsort()
     others = scores.raw[order[:-1]]
     rivals, impostors = (float(each.sum()) / max(len(each), 1) for each in (others[-RIVALS:], others))
+    spread = math.sqrt(max(float(others @ others) / max(count, 1) - impostors**2, 0))
     trust, (ordinary, crowded) = count / (count + 1), SHARED_CHANNEL_CROWDING
     return (
         1,
@@ -84,6 +85,7 @@ def shared_terms(scores: Scores) -> tuple[float, ...]:
         trust * rivals,
         trust * max(rivals - ORDINARY_RIVALS, 0),
         trust * max(impostors, 0),
+        count / (count + 3) * spread,
         count / (count + 3) * _clipped(scores.crowding - ordinary, 0, crowded - ordinary),
         *scores.quality[:-1, order[-1]].tolist(),
     )

@@ -19,8 +19,11 @@ from speakerid.decision.calibration import (
 from speakerid.decision.scores import Scores
 
 STRANGER = -1
-STRANGERS_PASSING = 0.06
-"""The share of simulated strangers whose best score is to pass the level. Close rivals keep some of those unnamed."""
+STRANGERS_PASSING = {"embeddings": 0.06, "frames": 0.12}
+"""The share of simulated strangers whose best score is to pass the level, by what the classifier compares. Close rivals
+keep some of those unnamed: many where frames are compared, since a channel then lifts all its speakers together."""
+FRAME_TERMS = ("rivals", "spread", "shared_blur")
+"""Signs of a shared channel. Embeddings have `crowding`, which is steadier and spares those with a close neighbour."""
 SHARPNESS = 6.0
 """Of the smooth maximum, for scores in standard deviations."""
 LEVEL_PENALTY = 2e-5
@@ -75,9 +78,9 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
     own = np.mean([_level_terms(case.scores)[case.truth] for case in cases if case.truth != STRANGER], axis=0)
     design, raw = np.concatenate(list(map(_level_terms, strangers))), np.concatenate([each.raw for each in strangers])
     sizes = np.array([len(each.raw) for each in strangers])
-    if any(each.crowding for each in strangers):
-        # Runners-up tell the same less steadily, and would count against speakers who merely have a close neighbour.
-        design[:, LEVEL_TERMS.index("rivals")] = own[LEVEL_TERMS.index("rivals")] = 0
+    compared = "embeddings" if any(each.crowding for each in strangers) else "frames"
+    share, unused = STRANGERS_PASSING[compared], np.isin(LEVEL_TERMS, FRAME_TERMS) & (compared == "embeddings")
+    design[:, unused] = own[unused] = 0
     # In whitened coordinates the optimiser needs a few dozen steps.
     basis = np.linalg.inv(np.linalg.cholesky(design.T @ design / len(design) + 1e-3 * np.eye(len(own)))).T
 
@@ -86,8 +89,8 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
         excess = SHARPNESS * (raw - design @ weights)
         totals = _log_totals(excess, sizes)
         passing = np.exp(excess - totals.repeat(sizes)) @ design / len(sizes)
-        value = totals.mean() / SHARPNESS + STRANGERS_PASSING * own @ weights + LEVEL_PENALTY * weights @ weights
-        return value, (STRANGERS_PASSING * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
+        value = totals.mean() / SHARPNESS + share * own @ weights + LEVEL_PENALTY * weights @ weights
+        return value, (share * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
 
     return basis @ minimize(loss, np.zeros(len(own)), jac=True, method="BFGS").x
 

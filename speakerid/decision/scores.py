@@ -9,12 +9,14 @@ from speakerid._support.arrays import Bools, Floats, Ints
 from speakerid.features.mfcc import log_mel
 from speakerid.features.speech import TELEPHONE_BANDS, Speech
 
-QUALITY_MEASURES = ("degradation", "both_narrowband", "one_narrowband", "enrolled_brevity")
-"""For each speaker: how much more blurred the probe is than their speech, whether both or only one of the two came by
-telephone, and how little speech they enrolled. Impostors score highest where the two sides share a channel."""
+QUALITY_MEASURES = ("degradation", "shared_blur", "both_narrowband", "one_narrowband", "enrolled_brevity")
+"""For each speaker: how much more blurred the probe is than their speech, how blurred the clearer of the two is,
+whether both or only one came by telephone, and how little speech they enrolled. Impostors score highest where the two
+sides share a channel."""
 ENROLLED_SECONDS = (1.0, 40.0)
 """Outside this range, the amount of enrolled speech makes no further difference."""
 CONTRAST_LAG_FRAMES = 3
+CLEAR_CONTRAST = 2.5
 
 
 class Scores(NamedTuple):
@@ -47,8 +49,9 @@ def describe_enrollment(windows: Sequence[Speech]) -> Floats:
 def quality_measures(window: Speech, enrollments: Floats, telephone_only: Bools) -> Floats:
     """[measures, speakers], from [speakers, 2] of `describe_enrollment` and who enrolled by telephone."""
     degradation = np.maximum(enrollments[:, 1] - contrast(window), 0)
+    blur = np.maximum(CLEAR_CONTRAST - contrast(window) - degradation, 0)
     both, one = telephone_only & window.narrowband, telephone_only ^ window.narrowband
-    return np.array([degradation, both, one, enrollments[:, 0]], np.float32)
+    return np.array([degradation, blur, both, one, enrollments[:, 0]], np.float32)
 
 
 def contrast(window: Speech) -> float:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -16,6 +17,14 @@ from speakerid.features.speech import Speech
 from speakerid.features.windows import stream_windows
 from speakerid.settings import SAMPLE_RATE
 
+
+class Distance(NamedTuple):
+    """What a microphone picks up beside the direct sound."""
+
+    most_echo: float
+    snr_db: tuple[float, float]
+
+
 ENROLLED_SHARES = (0.25, 0.6, 1, 1, 1, 1, 1.5)
 """What one speaker enrolls with, beside the scene's usual length."""
 PROBE_SECONDS = (0.3, 0.6, 1, 1.5, 2, 3, 3, 3, 4, 6, 10)
@@ -24,17 +33,19 @@ PROBES_ANOTHER_DAY, PROBES_SAME_DAY = 30, 6
 APART_SECONDS = (4, 15, 25, 40)
 """The usual length of enrollment in each scene where people share nothing. In the others it is `USUAL_SECONDS`."""
 USUAL_SECONDS = 20
+NEAR, FAR, ANYWHERE = Distance(0.15, (30, 50)), Distance(0.4, (20, 45)), Distance(0.7, (10, 40))
 SHARED_CHANNELS = (
-    (1, 0.1, None),
-    (1, 0.2, None),
-    (1, 0.4, None),
-    (2, 0.3, None),
-    (3, 0.4, None),
-    (1, 0.2, "GSM610"),
-    (2, 0.4, "ULAW"),
-    (4, 0.6, "GSM610"),
+    (1, 0.1, NEAR, None),
+    (1, 0.2, FAR, None),
+    (1, 0.4, NEAR, None),
+    (2, 0.3, NEAR, None),
+    (3, 0.4, FAR, None),
+    (1, 0.2, NEAR, "GSM610"),
+    (2, 0.4, FAR, "ULAW"),
+    (4, 0.6, NEAR, "GSM610"),
 )
-"""For each scene: how many microphones, how uneven, and the WAV codec of the telephone line behind them, if any."""
+"""For each scene: how many microphones, how uneven, how far from the mouth, and the WAV codec of the telephone line
+behind them, if any."""
 SCENES = len(APART_SECONDS) + 1 + len(SHARED_CHANNELS)
 LINE_RATE = 8000
 
@@ -115,13 +126,13 @@ class _Channels:
         """Every recording has a microphone and a room of its own."""
 
         def anywhere(samples: Floats) -> Floats:
-            return self._microphone(colour=self.random.uniform(0, 0.3), echo=0.7, snr_db=(10, 40))(samples)
+            return self._microphone(self.random.uniform(0, 0.3), ANYWHERE)(samples)
 
         return lambda: (anywhere, anywhere)
 
-    def shared(self, count: int, colour: float, codec: str | None) -> Setup:
+    def shared(self, count: int, colour: float, distance: Distance, codec: str | None) -> Setup:
         """Each speaker keeps to one of `count` microphones."""
-        microphones = [self._microphone(colour=colour, echo=0.4, snr_db=(20, 45)) for _ in range(count)]
+        microphones = [self._microphone(colour, distance) for _ in range(count)]
 
         def channels() -> tuple[Channel, Channel]:
             microphone = microphones[self.random.integers(count)]
@@ -129,12 +140,12 @@ class _Channels:
 
         return channels
 
-    def _microphone(self, *, colour: float, echo: float, snr_db: tuple[float, float]) -> Channel:
-        """A room with its noise. Beside the direct sound, the first echoes have `colour`, the rest up to `echo`."""
+    def _microphone(self, colour: float, distance: Distance) -> Channel:
+        """A room with its noise. Beside the direct sound, the first echoes have the strength of `colour`."""
         random = self.random
         response, noise = self.surroundings.room(random), self.surroundings.noise(random)
-        ratio_db = random.uniform(*snr_db)
-        response *= random.uniform(0.05, echo) / np.linalg.norm(response)
+        ratio_db = random.uniform(*distance.snr_db)
+        response *= random.uniform(0.05, distance.most_echo) / np.linalg.norm(response)
         response[:48] += colour * random.standard_normal(48) * np.exp(-np.arange(48) / 16)
         response[0] += 1
         return lambda samples: add_noise(reverberate(samples, response), noise, random, snr_db=ratio_db)
