@@ -31,6 +31,10 @@ class TDNN:
     projection: Floats
     projection_offsets: Floats
 
+    def __post_init__(self) -> None:
+        if any(len(layer.weights) > 1 and layer.spacing % STRIDE for layer in self.layers[1:]):
+            raise ValueError(f"after the first layer, taps must be a multiple of {STRIDE} frames apart")
+
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "TDNN":
         floats = {name: array.astype(np.float32) for name, array in arrays.items()}
@@ -49,9 +53,9 @@ class TDNN:
     def pool(self, speech: Speech, *, narrowband: bool) -> Floats:
         """The mean and deviation over time of each unit in the last layer."""
         if (key := (self, narrowband)) not in speech.memo:
-            reach = sum((len(layer.weights) - 1) * layer.spacing for layer in self.layers) // 2
+            reach = sum((len(layer.weights) - 1) * layer.spacing for layer in self.layers)
             rows = network_input(speech.power, narrowband=narrowband)
-            rows = rows.take(np.arange(-reach, len(rows) + reach), axis=0, mode="clip")
+            rows = rows.take(np.arange(len(rows) + reach) - reach // 2, axis=0, mode="clip")
             for index, layer in enumerate(self.layers):
                 spacing, stride = (layer.spacing // STRIDE, 1) if index else (layer.spacing, STRIDE)
                 rows = convolve(rows, layer.weights, spacing, stride=stride)

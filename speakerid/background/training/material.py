@@ -12,10 +12,10 @@ from speakerid.audio.decode import load, read_blocks
 from speakerid.audio.degrade import coloured_noise, reverberate, synthetic_room
 from speakerid.audio.files import AudioFiles
 from speakerid.audio.pieces import pieces
-from speakerid.audio.silence import find_speech
 from speakerid.corpus import Recording
 from speakerid.errors import CorpusError
 from speakerid.features.mfcc import mel_power
+from speakerid.features.speech import Speech, extract_speech
 from speakerid.settings import SAMPLE_RATE
 
 SPEEDS = (1.0, 0.86, 0.93, 1.07, 1.15)
@@ -26,7 +26,7 @@ ROOM_SAMPLES = 4 * SAMPLE_RATE
 SITTING_SAMPLES = 60 * SAMPLE_RATE
 MAX_SITTINGS = 4
 """With `SITTING_SAMPLES`, this bounds the memory that a speaker takes."""
-CROP_FRAMES = 70
+LEAST_FRAMES = 140
 
 Folder = str | os.PathLike[str]
 
@@ -88,11 +88,12 @@ def make_voices(samples: Floats, surroundings: Surroundings, random: np.random.G
     voices = []
     for speed in SPEEDS:
         dry = samples if speed == 1 else soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE)
-        frames = find_speech(dry).is_speech.nonzero()[0]
-        if len(frames) <= 2 * CROP_FRAMES:
+        speech = extract_speech(dry)
+        if len(frames := speech.frames) <= LEAST_FRAMES:
             return []
-        takes = [dry, *(_in_rooms(dry, surroundings, random) for _ in range(ROOM_TAKES))]
-        voices.append(Voice(speed, np.stack([mel_power(take, at=frames) for take in takes])))
+        wet = (_in_rooms(dry, surroundings, random) for _ in range(ROOM_TAKES))
+        takes = [speech, *(Speech.from_power(take, frames, mel_power(take, at=frames)) for take in wet)]
+        voices.append(Voice(speed, np.stack([take.power for take in takes])))
     return voices
 
 

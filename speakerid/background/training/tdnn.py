@@ -7,17 +7,19 @@ import numpy as np
 
 from speakerid._support.arrays import Floats, Ints
 from speakerid._support.progress import Progress, tracked
-from speakerid.background.tdnn import TDNN, Layer, convolve, mean_and_deviation, network_input
+from speakerid.background.tdnn import STRIDE, TDNN, Layer, convolve, mean_and_deviation, network_input
 from speakerid.background.training.augment import Augmenter
-from speakerid.background.training.material import CROP_FRAMES, Voice
+from speakerid.background.training.material import Voice
 from speakerid.features.mfcc import BANDS
 from speakerid.learning.optimisers import Adam, Muon
 from speakerid.learning.tables import log_softmax, unit
 
-SHAPE = ((3, 1, 160), (3, 2, 160), (1, 1, 384))
+Shape = Sequence[tuple[int, int, int]]
+SHAPE: Shape = ((3, 1, 160), (3, 2, 160), (1, 1, 384))
 """Taps, spacing and units of each layer."""
 EMBEDDING = 128
-BATCH = 64
+BATCH, CROP_FRAMES = 128, 44
+"""Many short crops teach more than a few long ones of the same cost."""
 LEARNING_RATE = 1e-2
 WEIGHT_DECAY = 0.1
 MARGIN, SHARPNESS = 0.2, 24.0
@@ -25,6 +27,7 @@ MARGIN, SHARPNESS = 0.2, 24.0
 COLOUR_DB = 2.0
 NARROWBAND_SHARE = 0.2
 MASKED_BANDS = 10
+NORMALISER_DECAY = 0.97
 
 
 def train_network(voices: Sequence[Voice], augmenter: Augmenter, steps: int, progress: Progress | None) -> TDNN:
@@ -65,7 +68,8 @@ class _Normaliser:
         rows -= mean
         self._scale = 1 / np.sqrt(np.einsum("rc,rc->c", rows, rows) / len(rows) + 1e-5)
         rows *= self._scale
-        self.mean, self.scale = 0.97 * self.mean + 0.03 * mean, 0.97 * self.scale + 0.03 * self._scale
+        self.mean = mean + NORMALISER_DECAY * (self.mean - mean)
+        self.scale = self._scale + NORMALISER_DECAY * (self.scale - self._scale)
         self._output = rows
         return rows
 
@@ -82,17 +86,23 @@ class _Normaliser:
 class Student:
     """The network in training, with a unit vector for each class to pull its embeddings towards."""
 
-    def __init__(self, classes: int, random: np.random.Generator, dtype: type = np.float32) -> None:
+    def __init__(
+        self, classes: int, random: np.random.Generator, dtype: type = np.float32, shape: Shape = SHAPE
+    ) -> None:
         def drawn(*shape: int) -> Floats:
             return (0.05 * random.standard_normal(shape)).astype(dtype)
 
-        widths = [BANDS, *(units for _, _, units in SHAPE)]
-        self._layers = [
+        widths = [BANDS, *(units for _, _, units in shape)]
+        first, *later = layers = tuple(
             Layer(drawn(taps, inputs, units), np.zeros(units, dtype), spacing)
-            for (taps, spacing, units), inputs in zip(SHAPE, widths, strict=False)
-        ]
+            for (taps, spacing, units), inputs in zip(shape, widths, strict=False)
+        )
         self._projection, self._centres = drawn(2 * widths[-1], EMBEDDING), drawn(classes, EMBEDDING)
-        self._normalisers = [_Normaliser() for _ in SHAPE]
+        self._network = TDNN(layers, self._projection, np.zeros(EMBEDDING, dtype))
+        # Views of the same weights, as they apply to the rows of `_spliced`.
+        self._layers = [Layer(first.weights.reshape(1, -1, widths[1]), first.offsets, 1)]
+        self._layers += [Layer(layer.weights, layer.offsets, layer.spacing // STRIDE) for layer in later]
+        self._normalisers = [_Normaliser() for _ in shape]
         self._of_pooled, self._of_embedding = _Normaliser(), _Normaliser()
         self.matrices = [*(layer.weights for layer in self._layers), self._projection]
         self.others = [*(layer.offsets for layer in self._layers), self._centres]
@@ -100,7 +110,7 @@ class Student:
     def gradients(self, batch: Floats, labels: Ints, *, margin: float) -> tuple[float, list[Floats], list[Floats]]:
         """The loss on [frames, examples, 64], and its gradients for `matrices` and for `others`."""
         size = len(labels)
-        outputs = [batch.reshape(-1, BANDS)]
+        outputs = [self._spliced(batch)]
         for layer, normaliser in zip(self._layers, self._normalisers, strict=True):
             rows = normaliser.forward(convolve(outputs[-1], layer.weights, layer.spacing * size)) + layer.offsets
             outputs.append(np.maximum(rows, 0, out=rows))
@@ -119,6 +129,13 @@ class Student:
         of_weights, of_offsets = self._backward(outputs, gradient.reshape(outputs[-1].shape), size)
         return loss, [*of_weights, of_projection], [*of_offsets, of_centres]
 
+    def _spliced(self, batch: Floats) -> Floats:
+        """The first layer's taps side by side, for every `STRIDE`th frame of each example."""
+        first = self._network.layers[0]
+        reach = np.arange(len(first.weights)) * first.spacing
+        taps = [batch[start : len(batch) - reach[-1] + start : STRIDE] for start in reach]
+        return np.concatenate(taps, axis=2).reshape(-1, len(taps) * BANDS)
+
     def _backward(self, outputs: list[Floats], gradient: Floats, size: int) -> tuple[list[Floats], list[Floats]]:
         of_weights: list[Floats] = []
         of_offsets: list[Floats] = []
@@ -126,7 +143,7 @@ class Student:
             gradient *= outputs[index + 1] > 0
             of_offsets.append(np.ones(len(gradient), gradient.dtype) @ gradient)
             gradient = self._normalisers[index].backward(gradient)
-            starts = range(0, len(layer.weights) * layer.spacing * size, layer.spacing * size)
+            starts = np.arange(len(layer.weights)) * layer.spacing * size
             taps = [slice(start, start + len(gradient)) for start in starts]
             of_weights.append(np.stack([outputs[index][tap].T @ gradient for tap in taps]))
             if index:
@@ -139,7 +156,7 @@ class Student:
     def network(self) -> TDNN:
         layers = tuple(
             Layer(layer.weights * norm.scale, layer.offsets - norm.mean * norm.scale, layer.spacing)
-            for layer, norm in zip(self._layers, self._normalisers, strict=True)
+            for layer, norm in zip(self._network.layers, self._normalisers, strict=True)
         )
         before, after = self._of_pooled, self._of_embedding
         projection = (self._projection.T * before.scale).T * after.scale
