@@ -32,5 +32,5 @@ MIN_SAMPLE_RATE = 4_000
 MAX_NAME_CHARACTERS = 200
 
 MIN_BACKGROUND_SPEAKERS = 20
-STEPS_A_SPEAKER = 14
+STEPS_A_SPEAKER = 16
 """Training steps of a background model's network, for each speaker that it learns from."""

@@ -52,7 +52,10 @@ def fit_band(voices: Sequence[Voice], network: TDNN, augmenter: Augmenter, *, na
     vectors = np.array([[embedder.uncentred(window) for window in group] for group in draws(DRAWS)])
     arrays["centre"] = vectors.mean(axis=(0, 1))
     vectors -= arrays["centre"]
-    arrays |= _nuisance(vectors - vectors.mean(axis=1, keepdims=True), random)
+    deviations = vectors - vectors.mean(axis=1, keepdims=True)
+    # The network has learned to ignore the nuisances already; compensating its x-vector too only shrinks it.
+    deviations[..., -len(network.projection_offsets) :] = 0
+    arrays |= _nuisance(deviations, random)
 
     whole = (as_speech(voice.takes[0, :ENROLLED_FRAMES]).windows() for voice in voices[:COHORT_OF_SPEAKERS])
     speakers = np.array([embedder.embed_speaker(windows) for windows in whole])
