@@ -59,7 +59,8 @@ class Recognizer:
     executor
         Takes the place of those threads, as a `Cluster` does.
     progress
-        Called during long work with the task's name, how much is done, and the total or None.
+        Called during long work with the task's name, how much is done, and the total or None. The call may come from
+        one of those threads.
     """
 
     def __init__(
@@ -300,9 +301,7 @@ class Recognizer:
         configuration.wideband.check_speakers(len(members))
         models = replace(self._models, deferred=[])
         if members:
-            gallery = models.gallery(configuration, members)
-            for narrowband in (False, True):
-                gallery.prepare(narrowband=narrowband)
+            models.gallery(configuration, members).prepare_essential()
         with self._database.writing() as store:
             models.commit(store, configuration)
         self._given, self._latest = (None, {}, None), None

@@ -61,17 +61,15 @@ def command(
       speakerid listen
       arecord -t raw -f S16_LE -r 16000 | speakerid listen - --rate 16000
     """
-    from speakerid.recognizer import Recognizer
     from speakerid.timeline import TurnStream
 
     if devices:
         return _list_devices(as_json=as_json)
     opening = _feed(dash, device, rate, channels, channel)
     with method.open(db) as (recognizer, _):
-        recognizer.gallery().model()  # It may have to be built, and a microphone does not wait.
-    # This one has no progress bar, which would run for as long as it listens.
-    recognizer = Recognizer(db, classifier=method.classifier, settings=method.settings, background=method.background)
-    with recognizer, opening as feed:
+        for narrowband in (False, True):  # A model may have to be built, and a microphone does not wait.
+            recognizer.gallery().prepare(narrowband=narrowband)
+    with recognizer, opening as feed:  # Without the progress bar, which would run for as long as it listens.
         stream = TurnStream(recognizer, sample_rate=feed.sample_rate, policy=policy)
         note(f"Listening to {feed.name}. Ctrl-C stops.")
         _follow(feed, stream, _Display(as_json=as_json))

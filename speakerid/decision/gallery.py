@@ -96,12 +96,18 @@ class Gallery:
         return self._model(narrowband)[0]
 
     def prepare(self, *, narrowband: bool) -> "_Band":
-        """Make one band ready to score, if it is not yet."""
-        with self._lock:
-            if narrowband not in self._bands:
-                classifier = self.configuration.band(narrowband)
-                self._bands[narrowband] = _Band.of(classifier, *self._model(narrowband), len(self.names))
-            return self._bands[narrowband]
+        """Make one band ready to score, if it is not yet. One that is ready never waits for the other."""
+        if narrowband not in self._bands:
+            with self._lock:
+                if narrowband not in self._bands:
+                    classifier = self.configuration.band(narrowband)
+                    self._bands[narrowband] = _Band.of(classifier, *self._model(narrowband), len(self.names))
+        return self._bands[narrowband]
+
+    def prepare_essential(self) -> None:
+        """Make ready the bands that a full-band probe is scored in."""
+        self.prepare(narrowband=self.narrowband)
+        self.prepare(narrowband=self._any_telephone_only)
 
     def scores(self, window: Speech) -> Scores:
         """Each speaker's is from the band that both they and the window have."""

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from sqlite3 import Connection
@@ -11,8 +11,9 @@ from typing import IO
 from speakerid._support.names import clash, name_key
 from speakerid._support.progress import tracked
 from speakerid.audio.decoding import Decoding
+from speakerid.classifiers.base import Classifier
 from speakerid.decision.configuration import Configuration
-from speakerid.decision.gallery import combine
+from speakerid.decision.gallery import combine, is_telephone_only
 from speakerid.enrollment.label_check import LabelCheck, Voiceprint, against_the_rest
 from speakerid.enrollment.models import Models
 from speakerid.enrollment.reading import Enrollee, shared_audio
@@ -47,13 +48,14 @@ def enroll(
     database, models = models.database, replace(models, deferred=[])
     with database.reading() as store:
         known, preferences = _check_names(store, requests), speakers.preferences(store)
-        count = len(speakers.roster(store))
+        members = speakers.roster(store)
     database.require_writable()
     if not skip_bad:
-        configuration.wideband.check_speakers(count + known.count(None))
+        configuration.wideband.check_speakers(len(members) + known.count(None))
     check = LabelCheck(configuration.wideband.background)
     jobs = ((request, *_stored(models, member)) for request, member in zip(requests, known, strict=True))
-    read = models.executor.map(_read_speaker, (configuration, check, decoding), jobs)
+    shared = configuration, check, decoding, any(map(is_telephone_only, members))
+    read = models.executor.map(_read_speaker, shared, jobs)
     with _open_spool(database) as spool:
         enrollees, sizes, new = [], [], {}
         for enrollee, flacs, found in tracked(read, models.progress, "Enrolling", len(requests)):
@@ -67,6 +69,8 @@ def enroll(
             roster: list[Member | Enrollee] = [each for each in speakers.roster(store) if each.name not in new]
         roster += [each for each in enrollees if each.name in new]
         roster.sort(key=lambda each: (each.digest, each.name))
+        if any(map(is_telephone_only, roster)):
+            _complete(models, configuration.narrowband, list(zip(enrollees, known, sizes, strict=True)), spool)
         switching = any(preferences.get(key) != value for key, value in configuration.to_remember.items())
         _prepare(models, configuration, roster, switching=switching)
         warnings = _warnings(models, check, roster, new)
@@ -96,10 +100,10 @@ def _stored(models: Models, member: Member | None) -> tuple[set[str], list[bytes
 
 
 def _read_speaker(
-    shared: tuple[Configuration, LabelCheck, Decoding], job: tuple[Request, set[str], list[bytes]]
+    shared: tuple[Configuration, LabelCheck, Decoding, bool], job: tuple[Request, set[str], list[bytes]]
 ) -> tuple[Enrollee, list[bytes], list[Voiceprint]]:
     """The slow half, done before the store is locked. With the speaker come their new recordings' FLAC files."""
-    (configuration, check, decoding), (request, digests, stored) = shared, job
+    (configuration, check, decoding, needs_narrowband), (request, digests, stored) = shared, job
     enrollee, flacs = Enrollee(request.name, digests), []
     new: list[Voiceprint] = []
 
@@ -111,7 +115,10 @@ def _read_speaker(
     if not flacs:
         return enrollee, [], []
     reservoir.merge(earlier := Reservoir.of_stored(stored))
-    enrollee.summarize(reservoir, [configuration.wideband, configuration.narrowband, check])
+    classifiers = [configuration.wideband, check]
+    if needs_narrowband or any(window.narrowband for window in reservoir.windows()):
+        classifiers.append(configuration.narrowband)
+    enrollee.summarize(reservoir, classifiers)
     return enrollee, flacs, list(against_the_rest(new, list(check.voiceprints("", earlier.windows()))))
 
 
@@ -154,15 +161,34 @@ def _refuse(faults: list[str], hint: str = "") -> None:
         raise EnrollmentError("\n".join(faults[:LISTED_FAULTS] + more) + f" (nothing was enrolled{hint})")
 
 
+def _complete(
+    models: Models, classifier: Classifier, read: Sequence[tuple[Enrollee, Member | None, list[int]]], spool: IO[bytes]
+) -> None:
+    """Give a classifier's summary to those who were read before it was known to be needed."""
+    fingerprint = classifier.fingerprint()
+    lacking = {each.name: each for each, _, sizes in read if sizes and fingerprint not in each.summaries}
+    if not lacking:
+        return
+
+    def jobs() -> Iterator[tuple[str, list[bytes]]]:
+        spool.seek(0)
+        for enrollee, member, sizes in read:
+            flacs = list(map(spool.read, sizes))
+            if enrollee.name in lacking:
+                yield enrollee.name, flacs + _stored(models, member)[1]
+
+    for enrollee, summary in zip(lacking.values(), models.build(classifier, jobs(), len(lacking)), strict=True):
+        enrollee.summaries[fingerprint] = summary
+
+
 def _prepare(
     models: Models, configuration: Configuration, roster: Sequence[Member | Enrollee], *, switching: bool
 ) -> None:
     """Build the model that the store will answer with, so that one which cannot be built stops the enrollment."""
     configuration.wideband.check_speakers(len(roster))
     if switching or (models.database.path is not None and len(roster) <= PREPARED_SPEAKERS):
-        gallery = models.gallery(configuration, roster)
         try:
-            gallery.prepare(narrowband=gallery.narrowband)
+            models.gallery(configuration, roster).prepare_essential()
         except StoreError:  # Someone else's audio is damaged. Only a switch would make that matter more than it did.
             if switching:
                 raise

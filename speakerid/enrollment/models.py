@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 from speakerid._support.arrays import Arrays
 from speakerid._support.packing import pack, unpack
 from speakerid._support.progress import Progress, tracked
-from speakerid._support.threads import Executor
+from speakerid._support.threads import Executor, Threads
 from speakerid.classifiers.base import Classifier
 from speakerid.decision.configuration import Configuration, configure
 from speakerid.decision.gallery import Gallery, summarize
@@ -47,14 +48,22 @@ class Models:
             packed = cache.summaries(store, fingerprint)
         if missing := [each for each in roster if isinstance(each, Member) and each.id not in packed]:
             jobs = ((member.name, self.audio_of(member)) for member in missing)
-            done = self.executor.map(_summarize, classifier, jobs)
-            done = tracked(done, self.progress, "Building models", len(missing))
+            done = self.build(classifier, jobs, len(missing))
             built = {member: summary for member, summary in zip(missing, done, strict=True) if summary}
             packed |= {member.id: summary for member, summary in built.items()}
             self.remember(lambda store: cache.put_summaries(store, fingerprint, built))
             if self.progress:
                 self.progress("Combining the speakers", 0, None)
         return [packed.get(each.id) if isinstance(each, Member) else each.summaries[fingerprint] for each in roster]
+
+    def build(self, classifier: Classifier, jobs: Iterable[tuple[str, list[bytes]]], count: int) -> Iterator[bytes]:
+        """The packed summaries of `count` speakers, from each one's name and FLAC files. Without audio, it is empty."""
+        executor = self.executor
+        # A probe may be asking from one of the executor's own workers, while the rest wait for the same model.
+        may_be_nested = self.deferred is None and threading.current_thread() is not threading.main_thread()
+        if may_be_nested and not isinstance(executor, Threads):
+            executor = Threads()
+        return tracked(executor.map(_summarize, classifier, jobs), self.progress, "Building models", count)
 
     def audio_of(self, member: Member) -> list[bytes]:
         """A speaker's FLAC files; none if they have been removed meanwhile."""
@@ -104,10 +113,10 @@ class _CachedModels:
         return speakers.joint_digest(each.digest for each in self.roster)
 
 
-def _summarize(classifier: Classifier, job: tuple[str, list[bytes]]) -> bytes | None:
+def _summarize(classifier: Classifier, job: tuple[str, list[bytes]]) -> bytes:
     name, flacs = job
     if not flacs:
-        return None
+        return b""
     if not (windows := Reservoir.of_stored(flacs).windows()):
         raise StoreError(f"no speech is found in the stored audio of {name!r}; enroll more, or remove them")
     return summarize(classifier, windows)
