@@ -1,6 +1,7 @@
 """A stretch of speech with its silence removed: what every classifier is given."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from speakerid.audio.silence import Activity, find_sound, mark_speech, measure_f
 from speakerid.features.bandwidth import FULL_HZ, NARROWBAND_HZ, bandwidth_hz, with_treble
 from speakerid.features.detector import find_voice
 from speakerid.features.mfcc import BANDS, CEPSTRA, bands_between, cepstra, log_mel, mel_power, with_deltas
-from speakerid.settings import FRAME_SECONDS
+from speakerid.settings import FRAME_SECONDS, HOP_SAMPLES
 
 WINDOW_FRAMES = 250
 """Speech is judged in windows of at most 5 s, so that a long recording costs no more memory than a short one."""
@@ -49,7 +50,7 @@ class Speech:
         return len(self.frames) * FRAME_SECONDS
 
     def __getitem__(self, stretch: slice) -> "Speech":
-        return replace(self, frames=self.frames[stretch], power=self.power[stretch], memo={})
+        return Speech(self.samples, self.frames[stretch], self.power[stretch], self.narrowband, {}, self.bandwidth_hz)
 
     def split(self, most_frames: int) -> list["Speech"]:
         """The fewest equal stretches of at most that length."""
@@ -69,17 +70,20 @@ class Speech:
         return [Speech.from_power(part.samples, part.frames, part.power) for part in parts]
 
 
-def detect_speech(samples: Floats, known_power: Floats | None = None) -> tuple[Activity, Floats]:
+def detect_speech(samples: Floats, known: Sequence[Floats] = ()) -> tuple[Activity, Floats]:
     """Where anyone speaks in [samples] at 16 kHz, and [frames, 64] of mel power, which is zero in long silences.
 
-    `known_power` is what an earlier call gave for the first of these frames, which spares their spectra.
+    `known` is the energy, crossing rate and power that an earlier call gave for the first of these frames.
     """
-    energy_db, crossing_rate = measure_frames(samples)
-    power, is_voice = np.zeros((len(energy_db), BANDS), np.float32), np.zeros(len(energy_db), bool)
-    if known_power is not None:
-        power[: len(known_power)] = known_power
+    energy_db, crossing_rate = measure_frames(samples[len(known[0]) * HOP_SAMPLES :] if known else samples)
+    power = np.zeros((len(energy_db), BANDS), np.float32)
+    if known:
+        energy_db, crossing_rate, power = map(
+            np.concatenate, zip(known, (energy_db, crossing_rate, power), strict=True)
+        )
+    is_voice = np.zeros(len(energy_db), bool)
     if len(at := find_sound(energy_db).nonzero()[0]):
-        missing = at if known_power is None else at[power[at, 0] == 0]
+        missing = at[power[at, 0] == 0] if known else at
         power[missing] = mel_power(samples, at=missing)
         is_voice[at] = find_voice(power if len(at) == len(power) else power[at])
     return mark_speech(energy_db, crossing_rate, is_voice), power

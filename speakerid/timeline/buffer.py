@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from speakerid._support.arrays import Floats, Ints
-from speakerid.features.mfcc import BANDS
 from speakerid.features.speech import Speech, detect_speech
 from speakerid.settings import FRAME_SAMPLES, HOP_SAMPLES
 
@@ -56,9 +55,9 @@ class Buffer:
         self.length_samples = 0
         self._blocks: list[Floats] = [np.empty(0, np.float32)]
         self._first = 0
-        self._power: Floats = np.empty((0, BANDS), np.float32)
-        self._power_first = 0
-        """The frame at which `_power` starts. It is the last cut's, whose frames overlap the next one's."""
+        self._measures: Sequence[Floats] = ()
+        """The energy, crossing rate and power of the last cut's frames, which overlap the next one's."""
+        self._measures_first = 0
 
     def append(self, samples: Floats) -> None:
         self._blocks.append(samples)
@@ -67,8 +66,8 @@ class Buffer:
     def cut(self) -> Iterator[Stretch | None]:
         """Move on while there is enough sound to choose a cut. Yields each window, and None for each silence."""
         while self.length_samples >= _samples_in(self.position + LONGEST_FRAMES):
-            speech, energy_db, self._power = self._ahead()
-            self._power_first = max(0, self.position - CONTEXT_FRAMES)
+            speech, energy_db, self._measures = self._ahead()
+            self._measures_first = max(0, self.position - CONTEXT_FRAMES)
             if not speech or speech.start - self.position > LEADING_SILENCE_FRAMES:
                 self.position = speech.start if speech else self.position + LONGEST_FRAMES - LEADING_SILENCE_FRAMES
                 yield None
@@ -92,14 +91,16 @@ class Buffer:
         self._blocks[0] = self._held()[(first - self._first) * HOP_SAMPLES :]
         self._first = first
 
-    def _ahead(self) -> tuple[Stretch, Floats, Floats]:
-        """From the position on, the speech and each frame's energy above the floor; and the power with its context."""
+    def _ahead(self) -> tuple[Stretch, Floats, Sequence[Floats]]:
+        """From the position on, the speech and each frame's energy above the floor; and the measures with context."""
         before = min(self.position, CONTEXT_FRAMES)
         samples = self._samples(self.position - before, self.position + LONGEST_FRAMES)
-        activity, power = detect_speech(samples, self._power[self.position - before - self._power_first :])
+        known = [each[self.position - before - self._measures_first :] for each in self._measures]
+        activity, power = detect_speech(samples, known)
         frames = activity.is_speech[before:].nonzero()[0]
         speech = Stretch(self.position + frames, power[before + frames])
-        return speech, np.maximum(activity.energy_db[before:], activity.floor_db), power
+        measures = activity.energy_db, activity.crossing_rate, power
+        return speech, np.maximum(activity.energy_db[before:], activity.floor_db), measures
 
     def _samples(self, start: int, end: int) -> Floats:
         return self._held()[(start - self._first) * HOP_SAMPLES : _samples_in(end - self._first)]

@@ -25,12 +25,12 @@ class Namer:
 
     def __init__(self, gallery: Gallery, policy: Policy) -> None:
         self._gallery, self._policy = gallery, policy
-        priors = prior_probabilities(gallery.names, policy)
-        self._turns, self._stranger = PRIOR_TURNS * priors[:-1], priors[-1]
+        self._priors = prior_probabilities(gallery.names, policy)
+        self._turns = PRIOR_TURNS * self._priors[:-1]
 
     def priors(self) -> Floats:
         """[speakers + 1], the last for a stranger. That one is fixed, or each miss would lead to more."""
-        return np.append((1 - self._stranger) * self._turns / self._turns.sum(), self._stranger)
+        return self._priors
 
     def weigh(self, speech: Speech, short_ratios: Floats) -> Floats | None:
         """[speakers + 1] of probabilities; None for too little speech. `short_ratios` are its short windows' mean."""
@@ -43,6 +43,7 @@ class Namer:
                 return None
             probabilities = posterior_probabilities(evidence.ratios, self.priors())
         self._turns += probabilities[:-1]
+        self._priors[:-1] = (1 - self._priors[-1]) * self._turns / self._turns.sum()
         return probabilities
 
     def verdict(self, probabilities: Floats) -> tuple[str | None, float]:

@@ -80,7 +80,7 @@ class Segmenter:
         """[speakers] of log-likelihood ratios, and [states] of what the window says for each."""
         speech = self._buffer.speech(window)
         ratios = self._gallery.calibration.ratios(self._gallery.scores(speech))
-        voices = np.append(ratios, 0)
+        voices = np.concatenate([ratios, [0]])
         return ratios, (voices - voices[self._priors() > 0].max()).clip(-SURE_NATS, 0)
 
     def _entry(self, window: Stretch) -> Floats:
