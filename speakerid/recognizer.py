@@ -7,7 +7,6 @@ import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy  # noqa: F401 (Imported from deeper in the stack, it takes Python 3.11 some 5 ms longer.)
@@ -299,7 +298,7 @@ class Recognizer:
         background = earlier_background if background is None else background
         configuration = configure(preferences, name if classifier is None else classifier, settings, background)
         configuration.wideband.check_speakers(len(members))
-        models = replace(self._models, deferred=[])
+        models = self._models._replace(deferred=[])
         if members:
             models.gallery(configuration, members).prepare_essential()
         with self._database.writing() as store:
@@ -369,8 +368,7 @@ class _Snapshot(NamedTuple):
     gallery: Gallery
 
 
-@dataclass(frozen=True)
-class _Question:
+class _Question(NamedTuple):
     gallery: Gallery
     judge: Judge
     decoding: Decoding

@@ -1,15 +1,14 @@
 """The options that every recording of one call is decoded with."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from speakerid._support.arrays import Floats
 from speakerid.audio.decode import read_blocks
 from speakerid.sources import Source
 
 
-@dataclass(frozen=True)
-class Decoding:
+class Decoding(NamedTuple):
     """The keyword arguments of `read_blocks`."""
 
     sample_rate: int | None = None
@@ -17,4 +16,4 @@ class Decoding:
     track: int | None = None
 
     def blocks(self, source: Source) -> Iterator[Floats]:
-        return read_blocks(source, **vars(self))
+        return read_blocks(source, **self._asdict())

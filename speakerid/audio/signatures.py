@@ -12,8 +12,7 @@ OGG_PAGE = struct.Struct("<4sBBqIIIB")
 OPUS_FRAME_SAMPLES = (480, 960, 1920, 2880) * 3 + (480, 960) * 2 + (120, 240, 480, 960) * 4
 """By a packet's configuration number (RFC 6716, section 3.1)."""
 
-_MEDIA = re.compile(
-    rb"""
+_MEDIA = rb"""
       (?:RIFF|RIFX|RF64|BW64)....(?:WAVE|AVI\x20|QLCM) | riff\x2e\x91 | FORM....(?:AIF[FC]|8SVX|16SV)
     | fLaC | OggS | ID3[\x02-\x04] | caff\x00 | \.snd\x00 | dns\. | NIST_1A | Creative\x20Voice | \#!AMR
     | ....ftyp(?!hei[cxms]|hev[cx]|m[is]f1|avi[fs]|crx\x20|jp2) | \x00...(?:moov|mdat|wide|free|styp)
@@ -22,16 +21,14 @@ _MEDIA = re.compile(
     | ADIF | \x0b\x77 | \x7f\xfe\x80\x01
     | \xff[\xe2-\xe5\xf0-\xf5\xf8-\xfd]                   # MPEG layers II and III, and AAC
     | (?:....)?\x47[\x00\x40].{186}(?:....)?\x47          # MPEG transport stream
-    """,
-    re.DOTALL | re.VERBOSE,
-)
+"""
 # The Xing header follows the side information; flags 1 and 2 announce the counts of frames and bytes.
 _XING = re.compile(rb"\xff.{12,37}?(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f]....(....)", re.DOTALL)
 
 
 def looks_like_media(head: bytes) -> bool:
     """Whether a file's first HEAD_BYTES open a kind of file that holds sound."""
-    return _MEDIA.match(head) is not None
+    return re.match(_MEDIA, head, re.DOTALL | re.VERBOSE) is not None
 
 
 def regular_start(file: BinaryIO, size_bytes: int) -> int | None:

@@ -1,6 +1,7 @@
 """Telling speech from silence by short-time energy and zero-crossing rate (after Rabiner and Sambur, 1975)."""
 
-from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,10 +35,10 @@ BANG_DB = 20.0
 """Above that level. So loud a frame would outweigh all the others, whatever it holds."""
 FAR_DB, FAR_FRAMES = 10.0, 40
 """So many frames of speech in a row, all this far under that level, are somebody in the background."""
+_HOP_MEAN = np.full((HOP_SAMPLES, 1), 1 / HOP_SAMPLES, np.float32)
 
 
-@dataclass(frozen=True, eq=False)
-class Activity:
+class Activity(NamedTuple):
     """One value a 20 ms frame, and the thresholds that decided which frames are speech."""
 
     energy_db: Floats
@@ -57,7 +58,7 @@ def find_speech(samples: Floats) -> Activity:
 def measure_frames(samples: Floats) -> tuple[Floats, Floats]:
     """[samples] at 16 kHz to [frames] of energy in decibels, and [frames] of zero crossings a sample."""
     hops = _hops(samples)
-    hops = hops - hops @ np.full((HOP_SAMPLES, 1), 1 / HOP_SAMPLES, np.float32)
+    hops = hops - hops @ _HOP_MEAN
     return short_time_energy_db(hops), zero_crossing_rate(hops)
 
 
@@ -126,13 +127,18 @@ def zero_crossing_rate(frames: Floats) -> Floats:
 
 def widened(marked: Bools, frames: int) -> Bools:
     """[frames], one or more: whether each is within `frames` of one that is marked."""
-    return np.correlate(marked, np.ones(2 * frames + 1, bool), "full")[frames:-frames]
+    return np.correlate(marked, _all_true(2 * frames + 1), "full")[frames:-frames]
 
 
 def runs_with(marked: Bools, seeds: Bools) -> Bools:
     """The unbroken runs of `marked` that hold one of `seeds`, which are marked too."""
     runs = (~marked).cumsum()
     return marked & (np.bincount(runs, seeds)[runs] > 0)
+
+
+@cache
+def _all_true(count: int) -> Bools:
+    return np.ones(count, bool)
 
 
 def _hops(samples: Floats) -> Floats:

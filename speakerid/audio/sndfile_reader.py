@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import soundfile
@@ -47,12 +48,12 @@ class SndfileReader:
         end = min(self._frames, wanted_end)
         try:
             if position < end and (position or not self._at_start):
-                with uninterrupted():
+                with _guarded(self._view):
                     self._sound.seek(position)
             self._at_start = False
             while position < end:
                 samples = np.empty((min(chunk_frames(channels), end - position), channels), dtype)
-                with uninterrupted():
+                with _guarded(self._view):
                     count = self._sound.buffer_read_into(samples, dtype)
                 if not count:
                     return
@@ -82,7 +83,12 @@ def open_sndfile(view: View) -> SndfileReader | None:
     view.file.seek(start)
     try:
         # A descriptor is quicker than a view. It is a copy since libsndfile closes it on failure.
-        with uninterrupted():
+        with _guarded(view):
             return SndfileReader(view, _ForwardFile(view.copy() if view.patch else os.dup(view.file.fileno()), "r"))
     except soundfile.LibsndfileError:
         return None
+
+
+def _guarded(view: View) -> AbstractContextManager[None]:
+    """Only a patched view is read through callbacks, which would swallow Ctrl-C."""
+    return uninterrupted() if view.patch else nullcontext()

@@ -68,15 +68,18 @@ class EmbeddingClassifier(Classifier):
         weights, steps = model["weights"], model["weights_step"][:, 0]
         blocks = [weights[start : start + BLOCK_SPEAKERS] for start in range(0, len(weights), BLOCK_SPEAKERS)]
         blocks[:UNPACKED_BLOCKS] = [block.astype(np.float32) for block in blocks[:UNPACKED_BLOCKS]]
+        if cohort is not None:  # Its scores come after the speakers'.
+            blocks, steps = [*blocks, cohort], np.concatenate([steps, np.ones(len(cohort), np.float32)])
 
         def compare(probe: Floats) -> Floats:
             if "whitening" in model:
                 probe = _whitened(probe, model["whitening"])
-            raw = closeness(np.concatenate([block.astype(np.float32, copy=False) @ probe for block in blocks]) * steps)
+            both = closeness(np.concatenate([block.astype(np.float32, copy=False) @ probe for block in blocks]) * steps)
+            raw = both[: len(weights)]
             scores = (raw - means) / spreads
             if cohort is None:
                 return scores
-            mean, spread = impostor_statistics(closeness(cohort @ probe))
+            mean, spread = impostor_statistics(both[len(weights) :])
             return (scores + (raw - mean) / spread) / 2
 
         return compare

@@ -38,6 +38,6 @@ def prior_probabilities(names: Sequence[str], policy: Policy, *, claimed: int | 
 
 def posterior_probabilities(ratios: Floats, priors: Floats) -> Floats:
     """[speakers + 1], from each speaker's log-likelihood ratio against a stranger."""
-    logs = np.where(priors > 0, np.append(ratios, 0), -np.inf)
+    logs = np.where(priors > 0, np.concatenate([ratios, [0]]), -np.inf)
     joint = priors * np.exp(logs - logs.max())
     return joint / joint.sum()

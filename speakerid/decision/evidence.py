@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,7 @@ SECOND_STRANGER = (2.0, 0.15)
 _STRANGER = -1
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
+class Evidence(NamedTuple):
     scores: Scores
     """Averaged over the speech."""
     ratios: Floats

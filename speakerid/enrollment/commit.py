@@ -45,7 +45,7 @@ class Request:
 def enroll(
     requests: Sequence[Request], configuration: Configuration, decoding: Decoding, models: Models, *, skip_bad: bool
 ) -> list[Enrollment]:
-    database, models = models.database, replace(models, deferred=[])
+    database, models = models.database, models._replace(deferred=[])
     with database.reading() as store:
         known, preferences = _check_names(store, requests), speakers.preferences(store)
         members = speakers.roster(store)

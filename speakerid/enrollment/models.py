@@ -5,10 +5,9 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from speakerid._support.arrays import Arrays
 from speakerid._support.packing import pack, unpack
@@ -30,8 +29,7 @@ LARGEST_CACHED_BYTES = 16 << 20
 """A model larger than this is many summaries side by side, and as quick to combine again as to read."""
 
 
-@dataclass(frozen=True)
-class Models:
+class Models(NamedTuple):
     database: Database
     executor: Executor
     progress: Progress | None = None
@@ -94,8 +92,7 @@ class Models:
             write(store)
 
 
-@dataclass(frozen=True)
-class _CachedModels:
+class _CachedModels(NamedTuple):
     models: Models
     roster: Sequence[Member | Enrollee]
 

@@ -1,6 +1,6 @@
 """Weighted Gaussian log-densities, arranged so that scoring rows against all of them is one matrix product."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ LOG_ZERO = -1e30
 """The log-weight of an absent Gaussian; a true minus infinity would put NaN in the product."""
 
 
-@dataclass(frozen=True, eq=False)
-class Densities:
+class Densities(NamedTuple):
     origin: Floats
     """[features], subtracted from rows first, since expanded squares cancel badly far from zero."""
     matrix: Floats

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,6 @@ from numpy.typing import ArrayLike
 from speakerid._support.arrays import Floats
 from speakerid.errors import SettingError
 from speakerid.learning.densities import Densities, prepare_densities
-from speakerid.learning.kmeans import fit_kmeans
 from speakerid.learning.tables import (
     as_table,
     blocks,
@@ -26,8 +26,7 @@ EMPTY_COUNT = 1e-6
 """A component that explains less of a row than this keeps its mean and covariance."""
 
 
-@dataclass(frozen=True, eq=False)
-class Statistics:
+class Statistics(NamedTuple):
     """Posterior-weighted sums over rows, in float64."""
 
     counts: Floats
@@ -175,6 +174,8 @@ def _shift(statistics: Statistics, origin: Floats) -> Statistics:
 
 
 def _from_kmeans(table: Floats, components: int, floor: Floats, *, full: bool, seed: int) -> Mixture:
+    from speakerid.learning.kmeans import fit_kmeans  # Scoring, which must start quickly, has no use for it.
+
     codebook = fit_kmeans(table, components, seed=seed, tolerance=1e-3)
     labels = codebook.assign(table)
     counts = np.bincount(labels, minlength=len(codebook.centres))
