@@ -13,7 +13,7 @@ import numpy  # noqa: F401 (Imported from deeper in the stack, it takes Python 3
 
 from speakerid._support.names import clean_name
 from speakerid._support.progress import Progress
-from speakerid._support.threads import Executor, Threads
+from speakerid._support.threads import Executor, Threads, has_spare_thread, read_ahead
 from speakerid.audio.decoding import Decoding
 from speakerid.audio.files import AudioFiles
 from speakerid.classifiers.base import Value
@@ -350,7 +350,8 @@ class Recognizer:
 
     def _question(self, decoding: Decoding, policy: Policy, *, top: int = 1, claim: str | None = None) -> _Question:
         gallery = self.gallery()
-        return _Question(gallery, Judge(gallery.names, policy, top=top, claim=claim), decoding)
+        judge = Judge(gallery.names, policy, top=top, claim=claim)
+        return _Question(gallery, judge, decoding, has_spare_thread(self.executor))
 
     def _require_store(self) -> None:
         if not self._database.exists():
@@ -372,9 +373,12 @@ class _Question(NamedTuple):
     gallery: Gallery
     judge: Judge
     decoding: Decoding
+    decode_ahead: bool
 
     def answer(self, source: Source) -> Identification:
-        return self.judge.answer(describe(source), self.gallery.weigh(stream_windows(self.decoding.blocks(source))))
+        blocks = self.decoding.blocks(source)
+        windows = stream_windows(read_ahead(blocks) if self.decode_ahead else blocks)
+        return self.judge.answer(describe(source), self.gallery.weigh(windows))
 
 
 def _answer_or_error(question: _Question, source: Source) -> Identification:

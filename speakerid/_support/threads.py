@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, repeat, takewhile
 from typing import Any, Protocol, TypeVar
 
 from speakerid._support.log import log_info
@@ -17,6 +17,8 @@ R = TypeVar("R")
 
 AHEAD = 8
 """Items under way for each worker, so that one slow file does not idle the rest."""
+READ_AHEAD, READ_AHEAD_AFTER = 4, 8
+"""Items that `read_ahead` holds, and how many must have come before a thread is worth starting."""
 PAUSE: Any = object()
 """Among the items of this package's executors: the next may be long in coming, so first give the results so far."""
 
@@ -53,6 +55,26 @@ class Threads:
                 yield from in_order(futures, ahead=AHEAD * self.jobs)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+def has_spare_thread(executor: Executor) -> bool:
+    return isinstance(executor, Threads) and executor.jobs > 1
+
+
+def read_ahead(items: Iterable[T]) -> Iterator[T]:
+    """The same items. After the first few, another thread fetches each while the caller works on the one before.
+
+    Only the main thread gets this help: the others belong to batches, which fill the cores as it is.
+    """
+    rest = iter(items)
+    for count, item in enumerate(rest, 1):
+        yield item
+        if count == READ_AHEAD_AFTER and threading.current_thread() is threading.main_thread():
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(1) as pool:
+                fetches = (pool.submit(list, islice(rest, 1)) for _ in repeat(None))
+                yield from chain.from_iterable(takewhile(bool, in_order(fetches, ahead=READ_AHEAD)))
 
 
 def in_order(futures: Iterator[Any], *, ahead: int) -> Iterator[Any]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from speakerid._support.arrays import Floats
 from speakerid._support.progress import Progress
+from speakerid._support.threads import has_spare_thread, read_ahead
 from speakerid.audio.decode import read_blocks
 from speakerid.audio.mixdown import LiveMixdown
 from speakerid.audio.reader import CHUNK_SAMPLES, as_floats
@@ -125,7 +126,8 @@ def find_turns(
 ) -> list[Turn]:
     """Who speaks when in a recording of any length. A `Clip`'s times count from the start of its file."""
     stream, turns = TurnStream(recognizer, sample_rate=SAMPLE_RATE, policy=policy), []
-    for block in read_blocks(source, sample_rate=sample_rate, channel=channel, track=track):
+    blocks = read_blocks(source, sample_rate=sample_rate, channel=channel, track=track)
+    for block in read_ahead(blocks) if has_spare_thread(recognizer.executor) else blocks:
         turns += stream.push(block)
         if progress:
             progress(f"Listening, {stream.seconds // 60:.0f} min heard", stream.seconds, None)

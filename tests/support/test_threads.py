@@ -7,7 +7,7 @@ import numpy  # noqa: F401  (loads BLAS)
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from speakerid._support.threads import AHEAD, PAUSE, Threads
+from speakerid._support.threads import AHEAD, PAUSE, READ_AHEAD, Threads, read_ahead
 from speakerid.errors import SettingError
 
 
@@ -72,3 +72,24 @@ def test_overlapping_batches_give_blas_its_threads_back(monkeypatch):
         assert counts() == {1}
         list(second)
         assert counts() == {2}
+
+
+@pytest.mark.parametrize("count", [0, 1, 8, 9, 100])
+def test_reading_ahead_keeps_the_items(count):
+    assert list(read_ahead(range(count))) == list(range(count))
+
+
+def test_reading_ahead_raises_an_error_in_its_place():
+    read = read_ahead(1 / (50 - number) for number in range(100))
+    assert len(list(itertools.islice(read, 50))) == 50
+    with pytest.raises(ZeroDivisionError):
+        next(read)
+
+
+def test_reading_ahead_is_bounded_and_ends_with_its_reader():
+    fetchers = []
+    with closing(read_ahead(fetchers.append(threading.current_thread()) for _ in itertools.count())) as read:
+        list(itertools.islice(read, 50))
+    assert len(fetchers) <= 50 + READ_AHEAD
+    assert fetchers[0] is threading.current_thread()
+    assert not fetchers[-1].is_alive()
