@@ -9,6 +9,7 @@ from typing import ClassVar, TypeAlias
 from speakerid._support.arrays import Arrays, Floats
 from speakerid.background.model import Background
 from speakerid.errors import SettingError
+from speakerid.features.fitted import front_end_fingerprint
 from speakerid.features.speech import Speech
 
 Value: TypeAlias = bool | int | float | str
@@ -97,6 +98,6 @@ class Classifier(ABC):
         return []
 
     def fingerprint(self) -> str:
-        """Changes with anything that went into a summary or a model, apart from the speech."""
+        """Changes with anything that went into a summary or a model, apart from the audio."""
         parts = self.registered_name, self.version, self.variant(), self.background.fingerprint, self.band.narrowband
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr((parts, front_end_fingerprint())).encode()).hexdigest()[:16]

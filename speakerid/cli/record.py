@@ -57,7 +57,7 @@ def record_speaker(
 def meter(peak: float, speech_seconds: float, left_seconds: float) -> str:
     """One line of at most 79 characters. `peak` is the largest sample, of a full scale of 1."""
     level = 1 + 20 * math.log10(max(peak, 1e-9)) / METER_RANGE_DB
-    speech = f"{_bar(speech_seconds / ENOUGH_SPEECH_SECONDS)} {speech_seconds:.0f} of {ENOUGH_SPEECH_SECONDS:.0f} s"
+    speech = f"{_bar(speech_seconds / ENOUGH_SPEECH_SECONDS)} {int(speech_seconds)} of {ENOUGH_SPEECH_SECONDS:.0f} s"
     return (
         f"Level {_bar(level)} {'too loud' if peak > 0.99 else '':8} Speech {speech}  {math.ceil(left_seconds)} s left"
     )

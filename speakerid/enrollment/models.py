@@ -18,6 +18,7 @@ from speakerid.decision.configuration import Configuration, configure
 from speakerid.decision.gallery import Gallery, summarize
 from speakerid.enrollment.reservoir import Reservoir
 from speakerid.errors import StoreError
+from speakerid.features.speech import extract_sound
 from speakerid.store import cache, speakers
 from speakerid.store.database import Database
 from speakerid.store.speakers import Member
@@ -114,6 +115,7 @@ def _summarize(classifier: Classifier, job: tuple[str, list[bytes]]) -> bytes:
     name, flacs = job
     if not flacs:
         return b""
-    if not (windows := Reservoir.of_stored(flacs).windows()):
+    # Someone in whose audio the detector hears no voice stays enrolled, and must not keep the others from use.
+    if not (windows := Reservoir.of_stored(flacs).windows() or Reservoir.of_stored(flacs, extract_sound).windows()):
         raise StoreError(f"no speech is found in the stored audio of {name!r}; enroll more, or remove them")
     return summarize(classifier, windows)

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from speakerid._support.arrays import Floats
 from speakerid.audio.lossless import read_flac
 from speakerid.audio.pieces import pieces
-from speakerid.features.speech import Speech
-from speakerid.features.windows import speech_windows
+from speakerid.features.speech import Speech, extract_speech
+from speakerid.features.windows import Extract, speech_windows
 from speakerid.settings import MODELLED_SPEECH_SECONDS
 
 MOST_PIECES = 400
@@ -30,14 +30,15 @@ class Reservoir:
             self.add(piece)
 
     @classmethod
-    def of_stored(cls, flacs: Iterable[bytes]) -> "Reservoir":
+    def of_stored(cls, flacs: Iterable[bytes], extract: Extract = extract_speech) -> "Reservoir":
         reservoir = cls()
         for flac in flacs:
-            reservoir.merge(cls(read_flac(flac)))
+            for piece in pieces(read_flac(flac)):
+                reservoir.add(piece, extract)
         return reservoir
 
-    def add(self, piece: Floats) -> None:
-        windows = speech_windows(piece)
+    def add(self, piece: Floats, extract: Extract = extract_speech) -> None:
+        windows = speech_windows(piece, extract)
         self.speech_seconds += seconds_of(windows)
         self.wideband_seconds += seconds_of(window for window in windows if not window.narrowband)
         self._offer(zlib.crc32(piece.data), windows)

@@ -16,7 +16,7 @@ from speakerid.errors import AudioError
 from speakerid.evaluation.conditions import Condition
 from speakerid.evaluation.plan import Plan
 from speakerid.evaluation.timing import Stopwatch, unshared
-from speakerid.features.windows import speech_windows
+from speakerid.features.windows import loudness, speech_windows, without_faint
 from speakerid.settings import HOP_SAMPLES
 from speakerid.sources import Source
 
@@ -46,25 +46,29 @@ def score_probe(panel: Panel, source: Source) -> ScoredProbe:
     audio = _decoded(pieces(panel.plan.decoding.blocks(source)), writer, decoding)
     if (seconds := panel.plan.test_seconds) is not None:
         audio = pieces(first_seconds(_from_first_speech(audio), seconds))
-    scored: dict[tuple[int, int, int], list[Scores]] = defaultdict(list)
+    scored: dict[tuple[int, int, int], list[tuple[list[Scores], Floats]]] = defaultdict(list)
     watches: dict[tuple[int, ...], Stopwatch] = defaultdict(Stopwatch)
     try:
         for piece in audio:
             for state, condition in enumerate(panel.conditions):
                 with watches[state,].running():
                     windows = speech_windows(condition.apply(piece))
+                if not windows:
+                    continue
+                loudest = loudness(windows)
                 for number, galleries in enumerate(panel.galleries):
                     with unshared(windows):
                         for index, gallery in enumerate(galleries):
                             with watches[number, state, index].running():
-                                scored[number, state, index] += map(gallery.scores, windows)
+                                scored[number, state, index].append((list(map(gallery.scores, windows)), loudest))
     except AudioError as error:
         return ScoredProbe(error=str(error))
     finally:
         digest = writer.finish()[1]
     evidence = {
         (number, state): [
-            gather(scored[number, state, index], gallery.calibration) for index, gallery in enumerate(galleries)
+            gather(without_faint(scored[number, state, index]), gallery.calibration)
+            for index, gallery in enumerate(galleries)
         ]
         for number, galleries in enumerate(panel.galleries)
         for state in range(len(panel.conditions))

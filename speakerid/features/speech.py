@@ -8,7 +8,7 @@ import numpy as np
 
 from speakerid._support.arrays import Floats, Ints
 from speakerid.audio.degrade import TELEPHONE_HZ
-from speakerid.audio.silence import Activity, find_sound, mark_speech, measure_frames, near_speech
+from speakerid.audio.silence import Activity, find_sound, find_speech, mark_speech, measure_frames, near_speech
 from speakerid.features.bandwidth import FULL_HZ, NARROWBAND_HZ, bandwidth_hz, with_treble
 from speakerid.features.detector import find_voice
 from speakerid.features.mfcc import BANDS, CEPSTRA, bands_between, cepstra, log_mel, mel_power, with_deltas
@@ -94,6 +94,12 @@ def extract_speech(samples: Floats) -> Speech:
     activity, power = detect_speech(samples)
     frames = near_speech(activity).nonzero()[0]
     return Speech.from_power(samples, frames, power[frames])
+
+
+def extract_sound(samples: Floats) -> Speech:
+    """What energy and zero crossings alone take for speech."""
+    frames = find_speech(samples).is_speech.nonzero()[0]
+    return Speech.from_power(samples, frames, mel_power(samples, at=frames))
 
 
 def cepstral_features(power: Floats, *, narrowband: bool) -> Floats:

@@ -5,7 +5,7 @@ import pytest
 from speakerid import Recognizer
 from speakerid.audio.decode import load
 from speakerid.audio.degrade import telephone
-from speakerid.classifiers.gmm_ubm import AdaptedMixture
+from speakerid.classifiers.gmm_ubm import GmmUbm
 from speakerid.errors import StoreError
 from speakerid.store import cache
 
@@ -62,9 +62,9 @@ def test_an_unwritable_store_builds_its_model_once(store, samples, sql, monkeypa
         raise sqlite3.OperationalError
 
     sql(store, "DELETE FROM models")
-    built, combine = [], AdaptedMixture.combine
+    built, combine = [], GmmUbm.combine
     monkeypatch.setattr(cache, "put_model", refuse)
-    monkeypatch.setattr(AdaptedMixture, "combine", lambda *given: built.append(1) or combine(*given))
+    monkeypatch.setattr(GmmUbm, "combine", lambda *given: built.append(1) or combine(*given))
     with Recognizer(store) as recognizer:
         assert {recognizer.identify(samples / "test/john/1.flac").speaker for _ in range(3)} == {"john"}
     assert (len(built), sql(store, CACHED)) == (1, [])
