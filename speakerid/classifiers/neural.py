@@ -22,12 +22,11 @@ class Neural(EmbeddingClassifier):
     }
     calibration_terms: ClassVar[Mapping[str, float]] = {
         "slope": 16.0,
-        "constant": 0.44,
-        "brevity": -0.23,
-        "rivals": 1.05,
-        "degradation": -0.04,
-        "both_narrowband": 0.09,
-        "one_narrowband": 0.05,
+        "constant": 0.46,
+        "brevity": -0.26,
+        "rivals": 1.03,
+        "both_narrowband": 0.07,
+        "one_narrowband": 0.04,
     }
     """One rule for every encoder: a name takes a cosine distance of about 0.7 times that of the nearest rivals."""
     version = 2

@@ -13,7 +13,7 @@ from speakerid.embedding.network import Network, gpu_providers
 from speakerid.errors import ModelError
 
 EXTRA_MODULES = ("onnxruntime", "onnx", "huggingface_hub")
-STREAMLINED_VERSION = 2
+STREAMLINED_VERSION = 3
 """Raise it when streamline.py or rewrites.py changes, and cached graphs will be made again."""
 
 _loading = threading.Lock()

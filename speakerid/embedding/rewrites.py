@@ -35,6 +35,19 @@ def respell_pooling(model: onnx.ModelProto) -> bool:
     return changed
 
 
+def drop_last_rectifier(model: onnx.ModelProto) -> bool:
+    """End the model before a final ReLU, in place. Returns whether it had one.
+
+    An embedding is taken before the non-linearity (Snyder and others, 2018), which would zero half of it. Exports of
+    the same weights differ in whether they keep that step, and must not differ in their answers.
+    """
+    outputs = {output.name for output in model.graph.output}
+    last = [node for node in model.graph.node if node.op_type == "Relu" and node.output[0] in outputs]
+    for node in last:
+        node.op_type = "Identity"
+    return bool(last)
+
+
 def share_gates(graph: bytes) -> bytes:
     """An ONNX model that computes the same with less work, or nothing if this is no CAM++.
 

@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 
 from speakerid._support.arrays import Floats
 from speakerid.embedding.network import Network
-from speakerid.embedding.rewrites import quantise_pointwise, respell_pooling, share_gates
+from speakerid.embedding.rewrites import drop_last_rectifier, quantise_pointwise, respell_pooling, share_gates
 from speakerid.errors import ModelError
 from speakerid.settings import SAMPLE_RATE
 
@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_graph(path: Path, location: str) -> tuple[bytes, bool]:
-    """A file's graph, spelt so that every onnxruntime computes it alike, and whether that differs from the file."""
+    """A file's graph, as every export and every onnxruntime compute it alike, and whether that differs from the file."""
     try:
         model = onnx.load_model_from_string(path.read_bytes())
     except DecodeError:
@@ -34,7 +34,7 @@ def read_graph(path: Path, location: str) -> tuple[bytes, bool]:
         raise ModelError(f"{location}: is not an ONNX model, or is cut short; give a complete .onnx file")
     if any(tensor.external_data for tensor in model.graph.initializer):  # The digest would not cover them.
         raise ModelError(f"{location}: keeps its weights in another file; export it as one file")
-    changed = respell_pooling(model)
+    changed = respell_pooling(model) | drop_last_rectifier(model)
     return model.SerializeToString(), changed
 
 

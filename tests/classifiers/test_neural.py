@@ -13,6 +13,7 @@ from speakerid.background.model import load_background
 from speakerid.classifiers import neural
 from speakerid.classifiers.neural import Neural
 from speakerid.embedding import pretrained
+from speakerid.embedding.encoder import open_encoder
 from speakerid.embedding.network import Network
 from speakerid.features.speech import extract_speech
 from tests.embedding.graphs import write_encoder
@@ -141,28 +142,27 @@ def test_an_existing_store_changes_to_neural_without_enrolling_again(campplus, s
     assert [json.loads(line)["speaker"] for line in result.stdout.splitlines()] == ["cori", "john", "linda"]
 
 
-@pytest.fixture(params=["as exported", "without its last rectifier"])
-def either_campplus(request, campplus, tmp_path):
-    """Strangers' cosines are about 0.4 in the first and 0.1 in the second, which is as 3D-Speaker publishes it."""
-    if request.param == "as exported":
-        return campplus
+def test_a_last_rectifier_makes_no_difference(campplus, samples, tmp_path):
     import onnx
 
     model = onnx.load(campplus)
     assert model.graph.node[-1].op_type == "Relu"
     model.graph.node[-1].op_type = "Identity"
     onnx.save(model, tmp_path / "plain.onnx")
-    return str(tmp_path / "plain.onnx")
+    speech = load(samples / "test/john/1.flac")
+    rectified, plain = (open_encoder(str(each)).embed(speech) for each in (campplus, tmp_path / "plain.onnx"))
+    assert plain.min() < 0
+    np.testing.assert_array_equal(rectified, plain)
 
 
 @pytest.mark.parametrize("enrolled", [1, 2, 8])
 @pytest.mark.parametrize(
     ("enroll", "probes"), [("readers/enroll", "readers/other-chapter"), ("field/calls/enroll", "field/calls/probes")]
 )
-def test_real_voices_are_named_and_strangers_are_not(either_campplus, data, enroll, probes, enrolled):
+def test_real_voices_are_named_and_strangers_are_not(campplus, data, enroll, probes, enrolled):
     names = sorted(path.name for path in (data / "speech" / probes).iterdir())[:16]
     files = [(name, file) for name in names for file in sorted((data / "speech" / probes / name).rglob("*.flac"))[:3]]
-    with Recognizer(classifier="neural", settings={"encoder": either_campplus}, jobs=1) as recognizer:
+    with Recognizer(classifier="neural", settings={"encoder": campplus}, jobs=1) as recognizer:
         for name in names[:enrolled]:
             recognizer.enroll(name, data / "speech" / enroll / name)
         said = [(name, recognizer.identify(file).speaker) for name, file in files]

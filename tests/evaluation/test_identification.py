@@ -49,6 +49,19 @@ def test_scores_are_those_of_identify_with_telephone_audio_on_both_sides(part, s
     assert scores_of(found.best.clean) == pytest.approx(expected, abs=0.002)
 
 
+def test_a_long_probe_loses_its_faint_minute_as_in_identify(part, samples, tmp_path):
+    near, far = (np.resize(load(samples / f"test/{name}/1.flac"), 16000 * 60) for name in ("john", "linda"))
+    soundfile.write(tmp_path / "long.wav", np.append(near, far / 30), 16000, "FLOAT")
+    enroll, test = (
+        part("enroll", john="john", linda="linda"),
+        part("test", Recording(str(tmp_path / "long.wav"), "john")),
+    )
+    answers = identified(enroll, test)
+    assert not answers[-1].several_speakers
+    expected = {(answer.file, each.speaker): each.score for answer in answers for each in answer.candidates}
+    assert scores_of(evaluate(enroll, test, policy=CLOSED).best.clean) == pytest.approx(expected, abs=0.002)
+
+
 def test_real_speech_gives_the_figures_counted_from_identify(data):
     enroll, test = (read_corpus(data / "speech/readers" / name) for name in ("enroll", "other-chapter"))
     names = sorted(test.speakers)[:12]

@@ -1,12 +1,15 @@
 import sqlite3
 
+import numpy as np
 import pytest
 
 from speakerid import Recognizer
 from speakerid.audio.decode import load
 from speakerid.audio.degrade import telephone
+from speakerid.classifiers import base
 from speakerid.classifiers.gmm_ubm import GmmUbm
 from speakerid.errors import StoreError
+from speakerid.features import speech
 from speakerid.store import cache
 
 CACHED = "SELECT fingerprint, checksum, arrays FROM models"
@@ -81,3 +84,26 @@ def test_a_batch_outlives_a_removal(store, samples, classifier, removed):
             other.remove(name)
         for name, answer in zip(names * 2, answers, strict=True):
             assert answer.speaker is None if name in removed else answer.candidates[0].speaker == name
+
+
+def test_a_new_front_end_rebuilds_the_models(store, samples, sql, monkeypatch):
+    before = sql(store, CACHED)
+    monkeypatch.setattr(base, "front_end_fingerprint", lambda: (0,))
+    with Recognizer(store) as recognizer:
+        assert recognizer.identify(samples / "test/john/1.flac").speaker == "john"
+    assert set(sql(store, CACHED)) - set(before)
+
+
+def test_a_stored_speaker_whom_the_detector_does_not_hear_stays_enrolled(store, samples, sql, monkeypatch):
+    melody = np.concatenate([np.sin(np.arange(8000) * step) * (np.arange(8000) < 6000) for step in (0.2, 0.3, 0.4) * 4])
+    melody += 1e-3 * np.random.default_rng(0).standard_normal(len(melody))
+    assert not speech.extract_speech(melody.astype(np.float32)).seconds
+    with monkeypatch.context() as patch, Recognizer(store) as recognizer:
+        patch.setattr(speech, "find_voice", lambda power: np.ones(len(power), bool))
+        recognizer.enroll("flute", melody / 2, sample_rate=16_000)
+    for table in ("models", "summaries"):
+        sql(store, f"DELETE FROM {table}")
+    with Recognizer(store) as recognizer:
+        answer = recognizer.identify(samples / "test/john/1.flac", top=4)
+    assert answer.speaker == "john"
+    assert "flute" in [each.speaker for each in answer.candidates]
