@@ -300,7 +300,9 @@ class Recognizer:
         configuration.wideband.check_speakers(len(members))
         models = self._models._replace(deferred=[])
         if members:
-            models.gallery(configuration, members).prepare_essential()
+            gallery = models.gallery(configuration, members)
+            gallery.prepare_essential()
+            gallery.prepare(narrowband=True)
         with self._database.writing() as store:
             models.commit(store, configuration)
         self._given, self._latest = (None, {}, None), None

@@ -41,7 +41,8 @@ class EmbeddingClassifier(Classifier):
             impostors = impostor_statistics(closeness(cohort @ voice))
         else:
             decoys = [float(closeness(decoy @ voice)) for decoy in embedder.decoys(speech)]
-            impostors = sum(decoys) / max(len(decoys), 1), 1.0
+            zero = sum(decoys) / max(len(decoys), 1)
+            impostors = zero, max(zero, 1.0)  # Where even a decoy is that close, being closer still proves less.
         return quantise(embedder.scoring_weights(voice), "weights") | {"impostors": np.array(impostors, np.float32)}
 
     def combine(self, summaries: Sequence[Arrays]) -> Arrays:

@@ -25,7 +25,7 @@ class Neural(EmbeddingClassifier):
         "constant": 0.46,
         "brevity": -0.26,
         "rivals": 1.03,
-        "both_narrowband": 0.07,
+        "both_narrowband": 0.17,
         "one_narrowband": 0.04,
     }
     """One rule for every encoder: a name takes a cosine distance of about 0.7 times that of the nearest rivals."""

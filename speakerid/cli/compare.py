@@ -12,7 +12,7 @@ from speakerid.cli.options import (
     threshold_option,
     with_standard_input,
 )
-from speakerid.cli.output import note, percent, print_json, say
+from speakerid.cli.output import percent, print_json, say
 
 DIFFERENT = 3
 
@@ -45,11 +45,11 @@ def command(
         )
     if as_json:
         print_json(vars(result))
+    elif result.several_speakers:
+        say("Not one voice: several people speak in one of them. Compare a stretch or a --channel with one voice.")
     else:
         speech = "{:.1f} s and {:.1f} s of speech".format(*result.speech_seconds)
         verdict = "Same" if result.same else "Different"
         say(f"{verdict}: {percent(result.probability)} that one person speaks in both ({speech}).")
-        if result.several_speakers:
-            note("Several people speak in one of them; compare a stretch or a --channel with one voice.")
     if not result.same:
         raise click.exceptions.Exit(DIFFERENT)

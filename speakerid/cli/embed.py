@@ -9,6 +9,7 @@ import click
 from speakerid.cli.batch import Batch
 from speakerid.cli.options import Method, Part, db_option, force_option, method_options, part_options
 from speakerid.cli.output import complain, counted, note, say
+from speakerid.errors import AudioError
 
 if TYPE_CHECKING:
     from speakerid.results import Embedding
@@ -44,6 +45,7 @@ def command(
     from speakerid.comparison import embed_all
     from speakerid.output.files import OutputFile
 
+    output = None if output == "-" else output
     as_npz = output is not None and output.lower().endswith(".npz")
     signature = NPZ_SIGNATURE if as_npz else JSON_SIGNATURE
     file = None if output is None else OutputFile(output, signature, inputs=[*paths, *method.files], force=force)
@@ -60,6 +62,8 @@ def command(
             with file.open(private=True) as opened:
                 (_write_npz if as_npz else _write_json)(embeddings, opened)
                 batch.require_audio()
+                if not batch.statuses["ok"]:
+                    raise AudioError(f"no recording gave a vector, so {output} was not written")
             note(f"Wrote {counted(batch.statuses['ok'], 'vector')} to {output}.")
     batch.finish()
 

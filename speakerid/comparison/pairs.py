@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -58,12 +59,13 @@ def compare(
     """
     policy, decoding = Policy(threshold), Decoding(sample_rate, channel, track)
     configuration = configure({}, classifier, settings, background)
-    configuration = replace(configuration, calibration=configuration.calibration.for_pairs())
     one, other = _speech(first, decoding), _speech(second, decoding)
-    both = _evidence(configuration, one, other), _evidence(configuration, other, one)
+    for_pairs = replace(configuration, calibration=configuration.calibration.for_pairs())
+    both = _evidence(for_pairs, one, other), _evidence(for_pairs, other, one)
     ratio = (both[0].ratios + both[1].ratios) / 2
     probability = round(float(posterior_probabilities(ratio, prior_probabilities([""], policy))[0]), 4)
-    several = any(evidence.several_speakers for evidence in both)
+    within = (_evidence(configuration, [own[len(own) // 2]], own) for own in (one, other) if len(own) > 1)
+    several = any(evidence.several_speakers for evidence in chain(both, within))
     return Comparison(
         files=(describe(first), describe(second)),
         same=probability >= policy.least_probability and not several,

@@ -11,6 +11,7 @@ from speakerid._support.arrays import Floats, Ints
 from speakerid.decision.calibration import (
     LEVEL_TERMS,
     PROBE_SECONDS,
+    TERMS,
     THRESHOLD_NATS,
     Calibration,
     shared_terms,
@@ -46,9 +47,17 @@ class Case(NamedTuple):
         return (others if self.truth == STRANGER else np.append(self.truth, others))[:size]
 
 
-def fit_calibration(cases: Sequence[Case]) -> Calibration:
-    """From as many cases of strangers as of enrolled speakers, in each condition and size of store."""
-    level = Calibration.of(**dict(zip(LEVEL_TERMS, _fit_level(cases).round(5), strict=True)))
+def fit_calibration(cases: Sequence[Case], *, like: Calibration | None = None) -> Calibration:
+    """From as many cases of strangers as of enrolled speakers, in each condition and size of store.
+
+    Cases that lack some of those sizes can only raise or lower the level of a calibration that they are `like`.
+    """
+    if like is None:
+        level = Calibration.of(**dict(zip(LEVEL_TERMS, _fit_level(cases).round(5), strict=True)))
+    else:
+        level = Calibration.of(**{name: like.weights[TERMS.index(name)] for name in LEVEL_TERMS})
+        best = [level.margins(case.scores).max() for case in cases if case.truth == STRANGER]
+        level = level.plus(constant=round(np.quantile(best, 1 - STRANGERS_PASSING[_compared(cases)]), 5))
     slope, growth = minimize(_cross_entropy(cases, level, lambda free: (np.exp(free[0]), free[1], 0)), [0, 0]).x
     fitted = level.plus(slope=round(math.exp(slope), 5), slope_growth=round(growth, 5))
     if not (pairs := [case for case in cases if len(case.scores.raw) == 1]):
@@ -78,7 +87,7 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
     own = np.mean([_level_terms(case.scores)[case.truth] for case in cases if case.truth != STRANGER], axis=0)
     design, raw = np.concatenate(list(map(_level_terms, strangers))), np.concatenate([each.raw for each in strangers])
     sizes = np.array([len(each.raw) for each in strangers])
-    compared = "embeddings" if any(each.crowding for each in strangers) else "frames"
+    compared = _compared(cases)
     share, unused = STRANGERS_PASSING[compared], np.isin(LEVEL_TERMS, FRAME_TERMS) & (compared == "embeddings")
     design[:, unused] = own[unused] = 0
     # In whitened coordinates the optimiser needs a few dozen steps.
@@ -93,6 +102,10 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
         return value, (share * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
 
     return basis @ minimize(loss, np.zeros(len(own)), jac=True, method="BFGS").x
+
+
+def _compared(cases: Sequence[Case]) -> str:
+    return "embeddings" if any(case.scores.crowding for case in cases) else "frames"
 
 
 def _level_terms(scores: Scores) -> Floats:

@@ -93,7 +93,7 @@ class Gallery:
 
     def model(self, *, narrowband: bool = False) -> Arrays:
         """The classifier's named arrays in one band."""
-        return self._model(narrowband)[0]
+        return _classifiers_own(self._model(narrowband)[0])
 
     def prepare(self, *, narrowband: bool) -> "_Band":
         """Make one band ready to score, if it is not yet. One that is ready never waits for the other."""
@@ -137,6 +137,10 @@ class Gallery:
             return self._models[narrowband]
 
 
+def _classifiers_own(model: Arrays) -> Arrays:
+    return {name: array for name, array in model.items() if name != ENROLLMENT}
+
+
 class _Band(NamedTuple):
     score: Scorer
     enrollments: Floats
@@ -145,7 +149,7 @@ class _Band(NamedTuple):
     @classmethod
     def of(cls, classifier: Classifier, model: Arrays, present: list[int], count: int) -> "_Band":
         """Removed speakers keep their places, with a score that is no higher than a stranger's or anyone else's."""
-        score = classifier.scorer(model) if present else lambda _: np.empty(0)
+        score = classifier.scorer(_classifiers_own(model)) if present else lambda _: np.empty(0)
         enrollments = np.zeros((count, 2), np.float32)
         enrollments[present] = model.get(ENROLLMENT, 0)
 

@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 def read_graph(path: Path, location: str) -> tuple[bytes, bool]:
-    """A file's graph, as every export and every onnxruntime compute it alike, and whether that differs from the file."""
+    """A file's graph, made alike for every export and every onnxruntime, and whether that differs from the file."""
     try:
         model = onnx.load_model_from_string(path.read_bytes())
     except DecodeError:

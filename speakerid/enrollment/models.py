@@ -49,6 +49,8 @@ class Models(NamedTuple):
             jobs = ((member.name, self.audio_of(member)) for member in missing)
             done = self.build(classifier, jobs, len(missing))
             built = {member: summary for member, summary in zip(missing, done, strict=True) if summary}
+            if not (packed or built) and self.database.path is None:
+                raise StoreError("the store in memory is gone; take its answers before closing it")
             packed |= {member.id: summary for member, summary in built.items()}
             self.remember(lambda store: cache.put_summaries(store, fingerprint, built))
             if self.progress:

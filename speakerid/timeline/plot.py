@@ -1,13 +1,12 @@
 """A timeline as a picture: one row a speaker."""
 
-import os
 from collections.abc import Sequence
 from itertools import cycle
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from speakerid.output.pictures import COLOURS, PictureFile, literal, new_figure
+from speakerid.output.pictures import COLOURS, literal, new_figure
 from speakerid.settings import UNKNOWN
 from speakerid.timeline.turns import Turn, clock, talk_time
 
@@ -15,11 +14,6 @@ MOST_ROWS = 30
 UNKNOWN_COLOUR = "#aaaaaa"
 TICK_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400)
 MOST_TICKS = 12
-
-
-def plot_turns(turns: Sequence[Turn], path: str | os.PathLike[str], *, title: str = "", force: bool = False) -> None:
-    """Write a PNG, SVG or PDF, by the path's extension. `force` replaces a file that is not such a plot."""
-    PictureFile(path, "timeline", force=force).write(draw_turns(turns, title=title))
 
 
 def draw_turns(turns: Sequence[Turn], *, title: str = "") -> Figure:

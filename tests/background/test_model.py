@@ -4,7 +4,7 @@ import numpy as np
 
 from speakerid.background.model import BUNDLED_FILE, load_background
 from speakerid.background.quantised import dequantise
-from speakerid.embedding.supervector import RELEVANCE, mean_shifts
+from speakerid.embedding.supervector import RELEVANCE, Supervector, mean_shifts
 
 
 def test_the_bundled_model_is_small_and_its_pca_drops_dimensions():
@@ -37,4 +37,4 @@ def test_scoring_weights_give_the_cosine_after_compensating_both_sides():
         return vector - (nuisance @ vector * (1 - np.sqrt(1 - band.arrays["nuisance_share"]))) @ nuisance
 
     expected = compensated(one) @ compensated(other) / np.linalg.norm(compensated(one))
-    np.testing.assert_allclose(band.scoring_weights(one)[0] @ other, expected, rtol=0.01)
+    np.testing.assert_allclose(Supervector(band).scoring_weights(one)[0] @ other, expected, rtol=0.01)

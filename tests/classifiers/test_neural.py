@@ -92,7 +92,7 @@ def test_loudness_does_not_matter(tmp_path, speech):
 def test_long_pauses_are_left_out_and_nothing_is_padded(toy, speech, lengths):
     classifier, second = make(toy), speech[8000:24000]
     classifier.embedder.embed(window(np.concatenate([second, np.zeros(160_000, np.float32), second])))
-    assert 100 < lengths[-1] < 225
+    assert 100 < lengths[-1] <= 200 + 2 * pretrained.MARGIN_SAMPLES // 160
     classifier.embedder.embed(window(second[:8000]))
     assert lengths[-1] <= 48
 
@@ -162,9 +162,11 @@ def test_a_last_rectifier_makes_no_difference(campplus, samples, tmp_path):
 def test_real_voices_are_named_and_strangers_are_not(campplus, data, enroll, probes, enrolled):
     names = sorted(path.name for path in (data / "speech" / probes).iterdir())[:16]
     files = [(name, file) for name in names for file in sorted((data / "speech" / probes / name).rglob("*.flac"))[:3]]
-    with Recognizer(classifier="neural", settings={"encoder": campplus}, jobs=1) as recognizer:
-        for name in names[:enrolled]:
-            recognizer.enroll(name, data / "speech" / enroll / name)
-        said = [(name, recognizer.identify(file).speaker) for name, file in files]
-    assert np.mean([answer == name for name, answer in said if name in names[:enrolled]]) >= 0.66
-    assert np.mean([answer is not None for name, answer in said if name not in names[:enrolled]]) <= 0.09
+    said = []
+    for members in np.reshape(names[:8], (-1, enrolled)).tolist():
+        with Recognizer(classifier="neural", settings={"encoder": campplus}, jobs=1) as recognizer:
+            for name in members:
+                recognizer.enroll(name, data / "speech" / enroll / name)
+            said += [(name in members, name, recognizer.identify(file).speaker) for name, file in files]
+    assert np.mean([answer == name for known, name, answer in said if known]) >= 0.66
+    assert np.mean([answer is not None for known, _, answer in said if not known]) <= 0.09

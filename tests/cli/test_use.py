@@ -6,7 +6,7 @@ from speakerid import Recognizer
 from speakerid.classifiers.vq import VectorQuantiser
 
 
-def test_it_switches_and_builds_the_model(invoke, store, samples):
+def test_it_switches_and_builds_every_model(invoke, store, samples):
     clip = samples / "test/john/1.flac"
     before = invoke("identify", clip, "--db", store, "--json").stdout
     assert "now uses vq, for 3 speakers" in invoke("use", "vq", "--set", "clusters=8", "--db", store).stdout
@@ -14,6 +14,8 @@ def test_it_switches_and_builds_the_model(invoke, store, samples):
     shown = json.loads(invoke("use", "--db", store, "--json").stdout)
     assert (shown["classifier"], shown["settings"]["clusters"], shown["background"]) == ("vq", 8, "bundled")
     assert invoke("identify", clip, "--db", store, "--json").stdout != before
+    with Recognizer(store) as recognizer:
+        recognizer.gallery().model(narrowband=True)
     assert store.read_bytes() == switched
     invoke("use", "gmm-ubm", "--db", store)
     assert invoke("identify", clip, "--db", store, "--json").stdout == before

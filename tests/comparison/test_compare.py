@@ -66,3 +66,9 @@ def test_real_readers_on_another_day(data):
     )
     assert np.mean([compare(first[name], later[name]).same for name in names]) >= 0.7
     assert np.mean([compare(first[one], later[other]).same for one, other in combinations(names, 2)]) <= 0.03
+
+
+@pytest.mark.parametrize("name", ["cori", "john", "linda"])
+def test_a_conversation_is_the_same_as_none_of_its_speakers(samples, invoke, name):
+    result = invoke("compare", samples / "conversation.flac", samples / f"enroll/{name}/1.flac")
+    assert (result.exit_code, result.stdout.partition(":")[0]) == (3, "Not one voice")

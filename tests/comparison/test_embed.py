@@ -64,3 +64,11 @@ def test_no_recording_and_no_one_elses_arrays_are_overwritten(samples, invoke):
 def test_a_classic_method_has_no_vector(samples):
     with pytest.raises(SettingError, match="has no vector"):
         embed(samples / "test/john/1.flac", classifier="gmm")
+
+
+@pytest.mark.parametrize("name", ["v.npz", "v.jsonl"])
+def test_a_run_without_a_vector_keeps_the_earlier_file(samples, invoke, name):
+    invoke("embed", samples / "test/john", "--output", name)
+    before = Path(name).read_bytes()
+    assert invoke("embed", "typo.wav", "--output", name).exit_code == 1
+    assert Path(name).read_bytes() == before

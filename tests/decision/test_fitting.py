@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from speakerid.decision.calibration import Calibration
+from speakerid.decision.calibration import LEVEL_TERMS, Calibration
 from speakerid.decision.fitting import STRANGER, STRANGERS_PASSING, Case, adjust_calibration, fit_calibration
 from tests.decision.scoring import scores_of
+
+PASSING = STRANGERS_PASSING["frames"]
 
 
 def cases(count, sizes=(1, 4, 10), *, shift=0.0, shared_spread=0.0, **quality):
@@ -23,7 +25,7 @@ def passing(calibration, some):
 
 def test_the_level_is_the_quantile_of_a_strangers_best_score():
     calibration = fit_calibration(list(cases(4000, [1])))
-    assert -calibration.margins(scores_of([0]))[0] == pytest.approx(norm.isf(STRANGERS_PASSING), abs=0.15)
+    assert -calibration.margins(scores_of([0]))[0] == pytest.approx(norm.isf(PASSING), abs=0.15)
 
 
 def test_as_few_strangers_pass_in_every_condition_and_size_of_store():
@@ -31,7 +33,14 @@ def test_as_few_strangers_pass_in_every_condition_and_size_of_store():
     calibration = fit_calibration([case for condition in conditions for case in cases(1500, **condition)])
     for condition in conditions:
         for size in (1, 4, 10):
-            assert passing(calibration, cases(1500, [size], **condition)) == pytest.approx(STRANGERS_PASSING, abs=0.03)
+            assert passing(calibration, cases(1500, [size], **condition)) == pytest.approx(PASSING, abs=0.03)
+
+
+def test_small_stores_move_only_the_height_of_a_known_level():
+    known = fit_calibration(list(cases(1500)))
+    moved = fit_calibration(list(cases(1500, [1], shift=-1)), like=known)
+    assert passing(moved, cases(1500, [1], shift=-1)) == pytest.approx(PASSING, abs=0.01)
+    assert moved.weights[-len(LEVEL_TERMS) + 1 :] == known.weights[-len(LEVEL_TERMS) + 1 :]
 
 
 def test_a_score_counts_for_less_when_everyone_scores_high():

@@ -107,3 +107,19 @@ def test_a_stored_speaker_whom_the_detector_does_not_hear_stays_enrolled(store, 
         answer = recognizer.identify(samples / "test/john/1.flac", top=4)
     assert answer.speaker == "john"
     assert "flute" in [each.speaker for each in answer.candidates]
+
+
+def test_answers_taken_from_a_closed_store_in_memory_are_refused(samples):
+    with Recognizer(jobs=1) as recognizer:
+        recognizer.enroll("john", samples / "enroll/john")
+        answers = recognizer.identify_all([telephone(load(samples / "test/john/1.flac"))], sample_rate=16_000)
+    with pytest.raises(StoreError, match="is gone"):
+        list(answers)
+
+
+def test_a_scorer_is_given_only_what_its_classifier_combined(store, samples, monkeypatch):
+    seen, scorer = [], GmmUbm.scorer
+    monkeypatch.setattr(GmmUbm, "scorer", lambda self, model: seen.extend(model) or scorer(self, model))
+    with Recognizer(store) as recognizer:
+        recognizer.identify(samples / "test/john/1.flac")
+    assert set(seen) == {"weights", "weights_step", "impostors", "similarities"}

@@ -6,10 +6,11 @@ import pytest
 
 from speakerid import read_labels
 from speakerid.errors import SpeakerError
+from speakerid.output.pictures import PictureFile
 from speakerid.timeline import Turn, talk_time
 from speakerid.timeline.formats import WRITERS
 from speakerid.timeline.labels import with_enrolled_names
-from speakerid.timeline.plot import draw_turns, plot_turns
+from speakerid.timeline.plot import draw_turns
 from speakerid.timeline.turns import clock
 
 NAMES = ["Ada Lovelace", "<b>R&D</b> --> $x^2$", "Zoë\u3000李"]
@@ -85,7 +86,7 @@ def test_labels_come_back_with_the_same_names_and_times(tmp_path, kind):
 
 
 def test_the_plot_keeps_names_as_text(tmp_path):
-    plot_turns(TURNS, tmp_path / "turns.svg", title="$a$.wav")
+    PictureFile(tmp_path / "turns.svg", "timeline").write(draw_turns(TURNS, title="$a$.wav"))
     texts = {text.strip() for text in ElementTree.parse(tmp_path / "turns.svg").getroot().itertext()}
     assert {*NAMES, "unknown", "$a$.wav", "1:02"} <= texts
 

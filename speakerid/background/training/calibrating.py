@@ -7,7 +7,7 @@ from functools import partial, reduce
 import numpy as np
 
 from speakerid._support.arrays import Arrays, Floats, Ints
-from speakerid.background.model import CALIBRATION_PREFIX, Background
+from speakerid.background.model import CALIBRATION_PREFIX, Background, load_background
 from speakerid.background.training.simulation import Scene
 from speakerid.classifiers import BUILT_IN, find_classifier
 from speakerid.decision.calibration import LARGEST_SIMULATED_STORE, Calibration
@@ -38,7 +38,11 @@ def fit_calibrations(background: Background, scenes: Iterable[Scene], random: np
             cases[configuration.name] += draw_cases(scene, configuration, random)
     classic = [own for name, own in cases.items() if name != DEFAULT_CLASSIFIER]
     cases[GENERAL] = [case for number, own in enumerate(classic) for case in own[number :: len(classic) + 1]]
-    return arrays | {CALIBRATION_PREFIX + name: np.array(fit_calibration(own).weights) for name, own in cases.items()}
+    too_few = max(len(case.scores.raw) for case in cases[GENERAL]) < LARGEST_SIMULATED_STORE
+    for name, own in cases.items():
+        like = Calibration(tuple(load_background().calibrations[name].tolist())) if too_few else None
+        arrays[CALIBRATION_PREFIX + name] = np.array(fit_calibration(own, like=like).weights)
+    return arrays
 
 
 def draw_cases(scene: Scene, configuration: Configuration, random: np.random.Generator) -> Iterator[Case]:
