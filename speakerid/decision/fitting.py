@@ -20,9 +20,13 @@ from speakerid.decision.calibration import (
 from speakerid.decision.scores import Scores
 
 STRANGER = -1
-STRANGERS_PASSING = {"embeddings": 0.06, "frames": 0.12}
-"""The share of simulated strangers whose best score is to pass the level, by what the classifier compares. Close rivals
-keep some of those unnamed: many where frames are compared, since a channel then lifts all its speakers together."""
+STRANGERS_PASSING = 0.074
+"""The share of simulated strangers whose best score is to pass the level. Close rivals keep some of those unnamed."""
+LENIENCE = {"degradation": 0.82, "brevity": 0.66, "one_narrowband": 0.3, "both_narrowband": -0.6, "any_rivals": 0.4}
+"""How the logarithm of that share moves with a term. More may pass where the speech is poor or short, as many of the
+enrolled then lie near the level. Fewer may where a shared channel is hard to see: between calls, or with no rivals."""
+LEAST_NAMED, MOST_OFFSET_NATS = 0.56, 2.5
+"""A weak method would name hardly anyone. It gets the offset that names this share of the enrolled, within a limit."""
 FRAME_TERMS = ("rivals", "spread", "shared_blur")
 """Signs of a shared channel. Embeddings have `crowding`, which is steadier and spares those with a close neighbour."""
 SHARPNESS = 6.0
@@ -57,9 +61,10 @@ def fit_calibration(cases: Sequence[Case], *, like: Calibration | None = None) -
     else:
         level = Calibration.of(**{name: like.weights[TERMS.index(name)] for name in LEVEL_TERMS})
         best = [level.margins(case.scores).max() for case in cases if case.truth == STRANGER]
-        level = level.plus(constant=round(np.quantile(best, 1 - STRANGERS_PASSING[_compared(cases)]), 5))
+        level = level.plus(constant=round(np.quantile(best, 1 - STRANGERS_PASSING), 5))
     slope, growth = minimize(_cross_entropy(cases, level, lambda free: (np.exp(free[0]), free[1], 0)), [0, 0]).x
     fitted = level.plus(slope=round(math.exp(slope), 5), slope_growth=round(growth, 5))
+    fitted = fitted.plus(offset=round(_naming_offset(fitted, cases), 5))
     if not (pairs := [case for case in cases if len(case.scores.raw) == 1]):
         return fitted
     slope, _, offset = np.subtract(adjust_calibration(fitted, pairs).weights, fitted.weights)[:3]
@@ -84,11 +89,11 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
     score plays no part, since that depends on how they were recorded far more than a corpus can show.
     """
     strangers = [case.scores for case in cases if case.truth == STRANGER]
-    own = np.mean([_level_terms(case.scores)[case.truth] for case in cases if case.truth != STRANGER], axis=0)
+    enrolled = np.array([_level_terms(case.scores)[case.truth] for case in cases if case.truth != STRANGER])
+    own = np.average(enrolled, axis=0, weights=np.exp(enrolled @ [LENIENCE.get(term, 0) for term in LEVEL_TERMS]))
     design, raw = np.concatenate(list(map(_level_terms, strangers))), np.concatenate([each.raw for each in strangers])
     sizes = np.array([len(each.raw) for each in strangers])
-    compared = _compared(cases)
-    share, unused = STRANGERS_PASSING[compared], np.isin(LEVEL_TERMS, FRAME_TERMS) & (compared == "embeddings")
+    unused = np.isin(LEVEL_TERMS, FRAME_TERMS) & any(each.crowding for each in strangers)
     design[:, unused] = own[unused] = 0
     # In whitened coordinates the optimiser needs a few dozen steps.
     basis = np.linalg.inv(np.linalg.cholesky(design.T @ design / len(design) + 1e-3 * np.eye(len(own)))).T
@@ -98,14 +103,19 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
         excess = SHARPNESS * (raw - design @ weights)
         totals = _log_totals(excess, sizes)
         passing = np.exp(excess - totals.repeat(sizes)) @ design / len(sizes)
-        value = totals.mean() / SHARPNESS + share * own @ weights + LEVEL_PENALTY * weights @ weights
-        return value, (share * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
+        value = totals.mean() / SHARPNESS + STRANGERS_PASSING * own @ weights + LEVEL_PENALTY * weights @ weights
+        return value, (STRANGERS_PASSING * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
 
     return basis @ minimize(loss, np.zeros(len(own)), jac=True, method="BFGS").x
 
 
-def _compared(cases: Sequence[Case]) -> str:
-    return "embeddings" if any(case.scores.crowding for case in cases) else "frames"
+def _naming_offset(calibration: Calibration, cases: Sequence[Case]) -> float:
+    needed = []
+    for scores, truth in (case for case in cases if case.truth != STRANGER):
+        odds = np.exp(np.minimum(calibration.ratios(scores), 100)) / len(scores.raw)
+        lead = odds[truth] / math.exp(THRESHOLD_NATS) - (odds.sum() - odds[truth])
+        needed.append(-math.log(lead) if lead > 0 else MOST_OFFSET_NATS)
+    return float(np.clip(np.quantile(needed, LEAST_NAMED), 0, MOST_OFFSET_NATS))
 
 
 def _level_terms(scores: Scores) -> Floats:

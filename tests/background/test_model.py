@@ -37,4 +37,4 @@ def test_scoring_weights_give_the_cosine_after_compensating_both_sides():
         return vector - (nuisance @ vector * (1 - np.sqrt(1 - band.arrays["nuisance_share"]))) @ nuisance
 
     expected = compensated(one) @ compensated(other) / np.linalg.norm(compensated(one))
-    np.testing.assert_allclose(Supervector(band).scoring_weights(one)[0] @ other, expected, rtol=0.01)
+    np.testing.assert_allclose(Supervector(band).scoring_weights(one) @ other, expected, rtol=0.01)

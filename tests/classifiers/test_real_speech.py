@@ -34,7 +34,7 @@ def test_more_speech_does_not_attract_strangers(name, readers):
     (enrolled, probes), recognizer = readers, Recognizer(classifier=name, jobs=1)
     for speaker, paths in enrolled.items():
         recognizer.enroll(f"much {speaker}", paths)
-        recognizer.enroll(f"little {speaker}", load(paths[0])[:88_000], sample_rate=16000)
+        recognizer.enroll(f"little {speaker}", load(paths[0])[1:88_000], sample_rate=16000)
     gaps = []
     for answer in recognizer.identify_all([path for who, path in probes if who not in enrolled], top=2 * ENROLLED):
         best = {each.speaker.split()[0]: each.score for each in reversed(answer.candidates)}

@@ -6,7 +6,7 @@ from speakerid.decision.calibration import LEVEL_TERMS, Calibration
 from speakerid.decision.fitting import STRANGER, STRANGERS_PASSING, Case, adjust_calibration, fit_calibration
 from tests.decision.scoring import scores_of
 
-PASSING = STRANGERS_PASSING["frames"]
+PASSING = STRANGERS_PASSING
 
 
 def cases(count, sizes=(1, 4, 10), *, shift=0.0, shared_spread=0.0, **quality):

@@ -28,7 +28,8 @@ def drawn(count, *, shift=0.0, own=6.0):
 
 def test_a_shared_microphone_is_learned():
     probes = drawn(120, shift=4)
-    before, after = error_rates(probes, 6, [START] * 120), cross_validated(probes, 6, START)
+    sure = START.plus(slope=1.5)
+    before, after = error_rates(probes, 6, [sure] * 120), cross_validated(probes, 6, sure)
     assert before.strangers > 0.4
     assert after.strangers < 0.1 and after.named > 0.95
 

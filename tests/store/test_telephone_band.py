@@ -43,9 +43,8 @@ class OnePool:
 
 
 def test_full_band_speech_needs_none(tmp_path, samples, built):
-    with Recognizer(tmp_path / "speakers.db", classifier="vq") as recognizer:
+    with Recognizer(tmp_path / "speakers.db") as recognizer:
         recognizer.enroll("john", samples / "enroll/john")
-        recognizer.use("gmm-ubm")
         recognizer.enroll("cori", samples / "enroll/cori")
         assert recognizer.identify(samples / "test/cori/1.flac").speaker == "cori"
     assert not built

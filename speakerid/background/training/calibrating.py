@@ -8,7 +8,7 @@ import numpy as np
 
 from speakerid._support.arrays import Arrays, Floats, Ints
 from speakerid.background.model import CALIBRATION_PREFIX, Background, load_background
-from speakerid.background.training.simulation import Scene
+from speakerid.background.training.simulation import SCENES, Scene
 from speakerid.classifiers import BUILT_IN, find_classifier
 from speakerid.decision.calibration import LARGEST_SIMULATED_STORE, Calibration
 from speakerid.decision.configuration import GENERAL, Configuration
@@ -22,6 +22,8 @@ from speakerid.errors import CorpusError
 from speakerid.settings import DEFAULT_CLASSIFIER
 
 STORE_SIZES = (1, 2, 3, 5, 8, 12, 17, LARGEST_SIMULATED_STORE)
+ROUNDS = 3
+"""Of `SCENES`. One has too few lines and microphones for a steady fit, but is all that the slower methods get."""
 
 
 def fit_calibrations(background: Background, scenes: Iterable[Scene], random: np.random.Generator) -> Arrays:
@@ -30,12 +32,13 @@ def fit_calibrations(background: Background, scenes: Iterable[Scene], random: np
     configurations = [Configuration.of(name, kind, {}, background, Calibration.of()) for name, kind in kinds.items()]
     cases: dict[str, list[Case]] = defaultdict(list)
     arrays: Arrays = {}
-    for scene in scenes:
+    for number, scene in enumerate(scenes):
         if len({truth for truth, _ in scene.probes}) < 4:
             raise CorpusError("the speakers held out for calibration say too little; give each 10 s of speech or more")
         arrays = arrays or {BOUNDS: _label_check_bounds(scene, LabelCheck(background))}
         for configuration in configurations:
-            cases[configuration.name] += draw_cases(scene, configuration, random)
+            if number < SCENES or configuration.name == DEFAULT_CLASSIFIER:
+                cases[configuration.name] += draw_cases(scene, configuration, random)
     classic = [own for name, own in cases.items() if name != DEFAULT_CLASSIFIER]
     cases[GENERAL] = [case for number, own in enumerate(classic) for case in own[number :: len(classic) + 1]]
     too_few = max(len(case.scores.raw) for case in cases[GENERAL]) < LARGEST_SIMULATED_STORE
@@ -79,10 +82,10 @@ def _gallery(scene: Scene, members: Ints, configuration: Configuration) -> Galle
 
 
 def _label_check_bounds(scene: Scene, check: LabelCheck) -> Floats:
-    """Cosines that few of a speaker's own recordings fall under, and next to none of other people's pass."""
+    """Cosines that only a speaker's most degraded recordings fall under, and next to none of other people's pass."""
     probes = [each for each in scene.probes if seconds_of(each[1]) >= JUDGED_SECONDS] or scene.probes
     speakers = np.array([check.embedder.embed_speaker(reservoir.windows()) for reservoir in scene.enrolled])
     cosines = np.array([check.embedder.embed_speaker(windows) for _, windows in probes]) @ speakers.T
     is_own = np.array([truth for truth, _ in probes])[:, None] == np.arange(len(speakers))
     own, others = cosines[is_own], cosines[~is_own]
-    return np.array([np.quantile(own, 0.02), max(np.quantile(others, 0.9999), np.median(own))])
+    return np.array([np.quantile(own, 0.15), max(np.quantile(others, 0.9999), np.median(own))])

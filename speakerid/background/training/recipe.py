@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from speakerid._support.arrays import Floats
+from speakerid._support.arrays import Arrays, Floats
 from speakerid._support.progress import Progress, tracked
 from speakerid._support.threads import single_threaded_blas
 from speakerid.background.model import BAND_PREFIXES, Background
 from speakerid.background.tdnn import TDNN
 from speakerid.background.training.augment import MILD, Augmenter
 from speakerid.background.training.bands import fit_band
-from speakerid.background.training.calibrating import fit_calibrations
+from speakerid.background.training.calibrating import ROUNDS, fit_calibrations
 from speakerid.background.training.material import (
     Folder,
     Surroundings,
@@ -30,6 +30,7 @@ from speakerid.output.files import OutputFile
 from speakerid.settings import MIN_BACKGROUND_SPEAKERS, STEPS_A_SPEAKER
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 100
+TRAINED_PREFIXES = ("network.", *BAND_PREFIXES.values())
 Speakers = Mapping[str, Sequence[Recording]]
 
 
@@ -65,6 +66,15 @@ def train_background(
     model_file.write(background.to_bytes())
 
 
+def recalibrate(background: Background, corpus: Folder, noise: Folder, rooms: Folder, *, seed: int = 0) -> Background:
+    """A model with new calibrations, for when a classifier has changed. Give it what it was trained with."""
+    held_out = split_speakers(as_corpus(corpus), seed=seed)[1]
+    for_material, _, for_rest = np.random.default_rng(seed).spawn(3)
+    kept = {name: array for name, array in background.arrays.items() if name.startswith(TRAINED_PREFIXES)}
+    with single_threaded_blas():
+        return _calibrated(kept, read_held_out(held_out), read_surroundings(noise, rooms, for_material), for_rest)
+
+
 def split_speakers(corpus: Corpus, *, seed: int = 0) -> tuple[Speakers, Speakers]:
     """Speakers to train on, and those held out for calibration: first of all, those with several sittings."""
     speakers: dict[str, list[Recording]] = defaultdict(list)
@@ -98,7 +108,18 @@ def finish(
     for narrowband in tracked(BAND_PREFIXES, progress, "Fitting the mixtures", len(BAND_PREFIXES)):
         band = fit_band(natural, network, mild, narrowband=narrowband)
         arrays |= {BAND_PREFIXES[narrowband] + name: array for name, array in band.items()}
-    scenes = tracked(simulate(held_out, surroundings, random), progress, "Calibrating", SCENES)
+    return _calibrated(arrays, held_out, surroundings, random, progress)
+
+
+def _calibrated(
+    arrays: Arrays,
+    held_out: Mapping[str, Sequence[Floats]],
+    surroundings: Surroundings,
+    random: np.random.Generator,
+    progress: Progress | None = None,
+) -> Background:
+    rounds = (scene for _ in range(ROUNDS) for scene in simulate(held_out, surroundings, random))
+    scenes = tracked(rounds, progress, "Calibrating", ROUNDS * SCENES)
     return Background(arrays | fit_calibrations(Background(arrays), scenes, random))
 
 

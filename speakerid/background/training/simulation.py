@@ -30,7 +30,7 @@ ENROLLED_SHARES = (0.25, 0.6, 1, 1, 1, 1, 1.5)
 PROBE_SECONDS = (0.3, 0.6, 1, 1.5, 2, 3, 3, 3, 4, 6, 10)
 PROBES_ANOTHER_DAY, PROBES_SAME_DAY = 30, 6
 """Most people are recognised on another day than they enrolled, so those few speakers give most of the probes."""
-APART_SECONDS = (4, 15, 25, 40)
+APART_SECONDS = (15, 4, 25, 40)
 """The usual length of enrollment in each scene where people share nothing. In the others it is `USUAL_SECONDS`."""
 USUAL_SECONDS = 20
 NEAR, FAR, ANYWHERE = Distance(0.15, (30, 50)), Distance(0.4, (20, 45)), Distance(0.7, (10, 40))
