@@ -15,7 +15,8 @@ from speakerid import Recognizer, read_corpus
 from speakerid.audio.decode import load
 from speakerid.audio.degrade import add_noise, reverberate, telephone
 
-EDGES = (0, 0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99, 1.01)
+EDGES = (0, 0.3, 0.5, 0.7, 0.85, 0.95, 1.01)
+SMALL_STORES = {"one-microphone": ("studio", "one-microphone"), "calls": ("field/calls", "probes")}
 
 
 def probes_of(folder):
@@ -32,7 +33,12 @@ def answers(folders, probes):
     return [(name if name in names else None, each) for (name, _), each in zip(probes, said, strict=True)]
 
 
-def reliability(data):
+def halves(enroll, probes):
+    folders = sorted(enroll.iterdir())
+    return [pair for half in (0, 1) for pair in answers(folders[half::2], probes) if pair[1].candidates]
+
+
+def audiobooks(data):
     random, readers = np.random.default_rng(0), data / "speech/readers"
     noises, rooms = ([load(path) for path in sorted((data / kind).glob("test/*.flac"))] for kind in ("noise", "rooms"))
     probes = []
@@ -40,28 +46,34 @@ def reliability(data):
         noisy = add_noise(clip, noises[turn % len(noises)], random, snr_db=10)
         versions = clip, noisy, reverberate(clip, rooms[turn % len(rooms)]), telephone(clip), clip[16000:32000]
         probes += [(name, version) for version in versions]
-    folders = sorted((readers / "enroll").iterdir())
-    heard = [pair for half in (0, 1) for pair in answers(folders[half::2], probes) if pair[1].candidates]
-    stated = np.array([each.probability for _, each in heard])
-    right = np.array([each.candidates[0].speaker == truth for truth, each in heard])
-    print("| Probability given | Answers | Mean given | Right |\n|---|--:|--:|--:|")
+    return halves(readers / "enroll", probes)
+
+
+def reliability(data):
+    sets = (data / "speech/field" / name for name in ("calls", "home", "interviews"))
+    groups = audiobooks(data), [pair for each in sets for pair in halves(each / "enroll", probes_of(each / "probes"))]
+    print("| Probability | Audiobooks: answers | Mean given | Right | Field: answers | Mean given | Right |")
+    print("|---|" + "--:|" * 6)
     for low, high in pairwise(EDGES):
-        chosen = (stated >= low) & (stated < high)
-        print(
-            f"| {low} to {min(high, 1)} | {chosen.sum()} | {stated[chosen].mean():.0%} | {right[chosen].mean():.0%} |"
-        )
+        cells = [f"{low} to {min(high, 1)}"]
+        for group in groups:
+            chosen = [(truth, each) for truth, each in group if low <= each.probability < high]
+            given = np.mean([each.probability for _, each in chosen])
+            right = np.mean([each.candidates[0].speaker == truth for truth, each in chosen])
+            cells += [str(len(chosen)), f"{given:.0%}", f"{right:.0%}"]
+        print(f"| {' | '.join(cells)} |")
 
 
 def few_speakers(data):
-    print("| Enrolled | Named | Strangers named |\n|---|--:|--:|")
-    for part, condition in (("readers", "other-chapter"), ("studio", "one-microphone")):
+    print("\n| Enrolled | Named | Strangers named |\n|---|--:|--:|")
+    for condition, (part, probed) in SMALL_STORES.items():
         folders = sorted((data / "speech" / part / "enroll").iterdir())
-        probes = probes_of(data / "speech" / part / condition)
+        probes = probes_of(data / "speech" / part / probed)
         for size in (1, 2, 4):
             groups = [folders[start : start + size] for start in range(0, len(folders) - size + 1, size)]
-            heard = [pair for group in groups for pair in answers(group, probes)]
-            named = np.mean([each.speaker == truth for truth, each in heard if truth])
-            strangers = np.mean([each.speaker is not None for truth, each in heard if not truth])
+            said = [pair for group in groups for pair in answers(group, probes)]
+            named = np.mean([each.speaker == truth for truth, each in said if truth])
+            strangers = np.mean([each.speaker is not None for truth, each in said if not truth])
             print(f"| {condition}, {size} | {named:.1%} | {strangers:.1%} |", flush=True)
 
 
