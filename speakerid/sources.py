@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
+from speakerid.errors import SettingError
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -18,6 +20,10 @@ class Clip:
     path: str | os.PathLike[str]
     start_seconds: float = 0.0
     end_seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.start_seconds, str) or isinstance(self.end_seconds, str):
+            raise SettingError(f"{os.fspath(self.path)}: a clip's times are text; give them as numbers of seconds")
 
 
 Source: TypeAlias = "str | os.PathLike[str] | Clip | BinaryIO | NDArray[Any]"

@@ -59,7 +59,8 @@ class Classifier(ABC):
     def __init__(self, settings: Mapping[str, Value], background: Background, *, narrowband: bool) -> None:
         for key in settings.keys() - self.options.keys():
             known = f"choose from {', '.join(self.options)}" if self.options else "it has none"
-            raise SettingError(f"this classifier has no setting {key!r}; {known}, or name another classifier")
+            remedy = "an encoder needs the classifier 'neural'" if key == "encoder" else known
+            raise SettingError(f"this classifier has no setting {key!r}; {remedy}")
         self.settings = {
             key: option.parse(key, settings.get(key, option.default)) for key, option in self.options.items()
         }

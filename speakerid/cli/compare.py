@@ -39,14 +39,14 @@ def command(
     """
     from speakerid.comparison import compare
 
-    with method.open(db) as (recognizer, _):
+    with method.open_if_there(db) as (recognizer, _):
         result = compare(
             *with_standard_input([first, second]), **method.in_force(recognizer), threshold=threshold, **part
         )
     if as_json:
         print_json(vars(result))
     elif result.several_speakers:
-        say("Not one voice: several people speak in one of them. Compare a stretch or a --channel with one voice.")
+        say("Not one voice: several people speak in one of them. Cut it to a stretch with one voice.")
     else:
         speech = "{:.1f} s and {:.1f} s of speech".format(*result.speech_seconds)
         verdict = "Same" if result.same else "Different"

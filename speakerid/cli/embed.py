@@ -9,7 +9,7 @@ import click
 from speakerid.cli.batch import Batch
 from speakerid.cli.options import Method, Part, db_option, force_option, method_options, part_options
 from speakerid.cli.output import complain, counted, note, say
-from speakerid.errors import AudioError
+from speakerid.errors import AudioError, SettingError
 
 if TYPE_CHECKING:
     from speakerid.results import Embedding
@@ -20,9 +20,7 @@ JSON_SIGNATURE = rb'\A\{"file": "[^\n]*?", "status": "\w+", "vector": '
 
 @click.command("embed")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option(
-    "--output", metavar="FILE", help="Write to a file: NumPy's format if it ends in .npz, or else JSON lines."
-)
+@click.option("--output", metavar="FILE", help="Write to a file: NumPy's .npz, or JSON lines as .jsonl or .json.")
 @force_option
 @click.option("--telephone", is_flag=True, help="Use only 300 to 3400 Hz, which suits calls.")
 @click.option("--json", is_flag=True, expose_value=False, help="Print one JSON object a line, as it does anyway.")
@@ -46,11 +44,13 @@ def command(
     from speakerid.output.files import OutputFile
 
     output = None if output == "-" else output
+    if output is not None and not output.lower().endswith((".npz", ".jsonl", ".ndjson", ".json")):
+        raise SettingError(f"{output}: is neither .npz nor JSON lines; end the name in .npz or .jsonl")
     as_npz = output is not None and output.lower().endswith(".npz")
     signature = NPZ_SIGNATURE if as_npz else JSON_SIGNATURE
     file = None if output is None else OutputFile(output, signature, inputs=[*paths, *method.files], force=force)
     batch = Batch(paths)
-    with method.open(db) as (recognizer, progress):
+    with method.open_if_there(db) as (recognizer, progress):
         found = embed_all(
             batch, **method.in_force(recognizer), telephone=telephone, executor=recognizer.executor, **part
         )

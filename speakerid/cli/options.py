@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -12,6 +13,7 @@ import click
 
 from speakerid._support.progress import Progress
 from speakerid.cli.output import progress_bar
+from speakerid.errors import StoreError
 from speakerid.settings import (
     DEFAULT_CLASSIFIER,
     DEFAULT_STORE,
@@ -81,6 +83,12 @@ class Method(NamedTuple):
         classifier = recognizer.configuration().wideband
         name, background = classifier.registered_name, classifier.background.path
         return {"classifier": name, "settings": classifier.settings, "background": background}
+
+    def open_if_there(self, db: str) -> AbstractContextManager[tuple[Recognizer, Progress | None]]:
+        """For work that needs no store. One that was named on the command line must be there."""
+        if db != DEFAULT_STORE and db != os.environ.get("SPEAKERID_DB") and not os.path.exists(db):  # noqa: PTH110
+            raise StoreError(f"{db}: there is no such store; check the name, or leave out --db")
+        return self.open(db)
 
     @contextmanager
     def open(self, db: str | None) -> Iterator[tuple[Recognizer, Progress | None]]:

@@ -72,3 +72,11 @@ def test_a_run_without_a_vector_keeps_the_earlier_file(samples, invoke, name):
     before = Path(name).read_bytes()
     assert invoke("embed", "typo.wav", "--output", name).exit_code == 1
     assert Path(name).read_bytes() == before
+
+
+def test_a_misleading_extension_or_a_missing_store_is_refused(samples, invoke, tmp_path):
+    clip = samples / "test/john/1.flac"
+    assert ".npz" in invoke("embed", clip, "--output", "v.npy").stderr
+    assert "no such store" in invoke("embed", clip, "--db", "typo.db").stderr
+    assert "no such store" in invoke("compare", clip, clip, "--db", "typo.db").stderr
+    assert not list(tmp_path.iterdir())
