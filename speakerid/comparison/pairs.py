@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -20,6 +19,9 @@ from speakerid.errors import AudioError
 from speakerid.features.speech import Speech
 from speakerid.results import Comparison
 from speakerid.sources import Source, describe
+
+SECOND_VOICE_NATS, SECOND_VOICE_SHARE = -1.5, 0.15
+"""A recording holds another voice if this share of its windows have so low a ratio against its middle one."""
 
 
 def compare(
@@ -60,12 +62,11 @@ def compare(
     policy, decoding = Policy(threshold), Decoding(sample_rate, channel, track)
     configuration = configure({}, classifier, settings, background)
     one, other = _speech(first, decoding), _speech(second, decoding)
-    for_pairs = replace(configuration, calibration=configuration.calibration.for_pairs())
-    both = _evidence(for_pairs, one, other), _evidence(for_pairs, other, one)
+    configuration = replace(configuration, calibration=configuration.calibration.for_pairs())
+    both = _evidence(configuration, one, other), _evidence(configuration, other, one)
     ratio = (both[0].ratios + both[1].ratios) / 2
     probability = round(float(posterior_probabilities(ratio, prior_probabilities([""], policy))[0]), 4)
-    within = (_evidence(configuration, [own[len(own) // 2]], own) for own in (one, other) if len(own) > 1)
-    several = any(evidence.several_speakers for evidence in chain(both, within))
+    several = _has_second_voice(configuration, one) or _has_second_voice(configuration, other)
     return Comparison(
         files=(describe(first), describe(second)),
         same=probability >= policy.least_probability and not several,
@@ -82,9 +83,21 @@ def _speech(source: Source, decoding: Decoding) -> list[Speech]:
     return windows
 
 
+def _has_second_voice(configuration: Configuration, windows: Sequence[Speech]) -> bool:
+    if len(windows) < 2:
+        return False
+    gallery = _gallery(configuration, [windows[len(windows) // 2]])
+    ratios = sorted(gallery.calibration.ratios(gallery.scores(window))[0] for window in windows)
+    return bool(ratios[int(SECOND_VOICE_SHARE * len(ratios))] < SECOND_VOICE_NATS)
+
+
 def _evidence(configuration: Configuration, enrolled: Sequence[Speech], probe: Sequence[Speech]) -> Evidence:
-    wideband = (window for window in enrolled if not window.narrowband)
-    speaker = Enrollee("", speech_seconds=seconds_of(enrolled), wideband_seconds=seconds_of(wideband))
-    evidence = Gallery(configuration, [speaker], lambda classifier: [summarize(classifier, enrolled)]).weigh(probe)
+    evidence = _gallery(configuration, enrolled).weigh(probe)
     assert evidence is not None
     return evidence
+
+
+def _gallery(configuration: Configuration, enrolled: Sequence[Speech]) -> Gallery:
+    wideband = (window for window in enrolled if not window.narrowband)
+    speaker = Enrollee("", speech_seconds=seconds_of(enrolled), wideband_seconds=seconds_of(wideband))
+    return Gallery(configuration, [speaker], lambda classifier: [summarize(classifier, enrolled)])

@@ -22,18 +22,20 @@ from speakerid.decision.scores import Scores
 STRANGER = -1
 STRANGERS_PASSING = 0.074
 """The share of simulated strangers whose best score is to pass the level. Close rivals keep some of those unnamed."""
-LENIENCE = {"degradation": 0.82, "brevity": 0.66, "one_narrowband": 0.3, "both_narrowband": -0.6, "any_rivals": 0.4}
+LENIENCE = {"degradation": 0.82, "brevity": 0.66, "one_narrowband": 0.3, "both_narrowband": -0.6, "any_rivals": 0.5}
 """How the logarithm of that share moves with a term. More may pass where the speech is poor or short, as many of the
 enrolled then lie near the level. Fewer may where a shared channel is hard to see: between calls, or with no rivals."""
 LEAST_NAMED, MOST_OFFSET_NATS = 0.56, 2.5
 """A weak method would name hardly anyone. It gets the offset that names this share of the enrolled, within a limit."""
 FRAME_TERMS = ("rivals", "spread", "shared_blur")
 """Signs of a shared channel. Embeddings have `crowding`, which is steadier and spares those with a close neighbour."""
+FRAME_BREVITY_GAIN = 1.4
+"""Where frames are compared, real readers' impostors rise more with the enrolled speech than simulated ones do."""
 SHARPNESS = 6.0
 """Of the smooth maximum, for scores in standard deviations."""
 LEVEL_PENALTY = 2e-5
 """On the squared weights, so that a term which the cases hardly vary stays near 0."""
-HOLDING_CASES = 4.0
+HOLDING_CASES = 8.0
 """An adjustment is held to its start as by this many cases, so that a few recordings cannot overturn it."""
 
 
@@ -106,7 +108,10 @@ def _fit_level(cases: Sequence[Case]) -> Floats:
         value = totals.mean() / SHARPNESS + STRANGERS_PASSING * own @ weights + LEVEL_PENALTY * weights @ weights
         return value, (STRANGERS_PASSING * own - passing + 2 * LEVEL_PENALTY * weights) @ basis
 
-    return basis @ minimize(loss, np.zeros(len(own)), jac=True, method="BFGS").x
+    weights = basis @ minimize(loss, np.zeros(len(own)), jac=True, method="BFGS").x
+    if not unused.any():  # The constant keeps the level of a speaker with enough speech, whose brevity is about 1.
+        weights[[0, -1]] += np.array([-1, 1]) * (FRAME_BREVITY_GAIN - 1) * weights[-1]
+    return weights
 
 
 def _naming_offset(calibration: Calibration, cases: Sequence[Case]) -> float:

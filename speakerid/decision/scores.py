@@ -42,7 +42,7 @@ class Scores(NamedTuple):
 def describe_enrollment(windows: Sequence[Speech]) -> Floats:
     """[2]: what `quality_measures` needs of one speaker, the brevity and the contrast of their speech."""
     seconds = [window.seconds for window in windows]
-    brevity = np.clip(sum(seconds), *ENROLLED_SECONDS) ** -0.5
+    brevity = np.log(ENROLLED_SECONDS[1] / np.clip(sum(seconds), *ENROLLED_SECONDS))
     return np.array([brevity, np.average([contrast(window) for window in windows], weights=seconds)], np.float32)
 
 

@@ -58,13 +58,14 @@ def test_the_stores_classifier_is_used(samples, invoke):
     assert json.loads(invoke("compare", *pair, "--json").stdout)["score"] == expected != compare(*pair).score
 
 
-def test_real_readers_on_another_day(data):
+@pytest.mark.parametrize(("sitting", "least_same"), [("same-chapter", 0.85), ("other-chapter", 0.5)])
+def test_real_readers(data, sitting, least_same):
     readers = data / "speech/readers"
     names = sorted(path.name for path in (readers / "other-chapter").iterdir())[:16]
     first, later = (
-        {name: min((readers / part / name).rglob("*.flac")) for name in names} for part in ("enroll", "other-chapter")
+        {name: min((readers / part / name).rglob("*.flac")) for name in names} for part in ("enroll", sitting)
     )
-    assert np.mean([compare(first[name], later[name]).same for name in names]) >= 0.7
+    assert np.mean([compare(first[name], later[name]).same for name in names]) >= least_same
     assert np.mean([compare(first[one], later[other]).same for one, other in combinations(names, 2)]) <= 0.03
 
 

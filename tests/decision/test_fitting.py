@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from speakerid.decision import fitting
 from speakerid.decision.calibration import LEVEL_TERMS, Calibration
 from speakerid.decision.fitting import STRANGER, STRANGERS_PASSING, Case, adjust_calibration, fit_calibration
 from tests.decision.scoring import scores_of
@@ -28,12 +29,20 @@ def test_the_level_is_the_quantile_of_a_strangers_best_score():
     assert -calibration.margins(scores_of([0]))[0] == pytest.approx(norm.isf(PASSING), abs=0.15)
 
 
-def test_as_few_strangers_pass_in_every_condition_and_size_of_store():
+def test_as_few_strangers_pass_in_every_condition_and_size_of_store(monkeypatch):
+    monkeypatch.setattr(fitting, "LENIENCE", {})
     conditions = [{}, {"shift": -1, "degradation": 1}, {"shift": 2, "both_narrowband": 1}]
     calibration = fit_calibration([case for condition in conditions for case in cases(1500, **condition)])
     for condition in conditions:
         for size in (1, 4, 10):
             assert passing(calibration, cases(1500, [size], **condition)) == pytest.approx(PASSING, abs=0.03)
+
+
+def test_more_strangers_pass_in_noise_and_fewer_between_calls():
+    conditions = [{"both_narrowband": 1}, {}, {"degradation": 1}]
+    calibration = fit_calibration([case for condition in conditions for case in cases(1000, **condition)])
+    calls, clean, noisy = (passing(calibration, cases(1000, **condition)) for condition in conditions)
+    assert calls < 0.8 * clean < 0.5 * noisy
 
 
 def test_small_stores_move_only_the_height_of_a_known_level():
