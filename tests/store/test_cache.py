@@ -19,14 +19,15 @@ CACHED = "SELECT fingerprint, checksum, arrays FROM models"
     "damage", ["arrays = zeroblob(length(arrays))", "arrays = substr(arrays, 1, 99)", "arrays = 7", "checksum = 'x'"]
 )
 def test_a_damaged_cache_is_rebuilt(store, samples, sql, damage):
-    clip, sound = samples / "test/john/1.flac", sql(store, CACHED)
+    clips = [clip := load(samples / "test/john/1.flac"), telephone(clip)]
     with Recognizer(store) as recognizer:
-        expected = recognizer.identify(clip)
+        expected = list(recognizer.identify_all(clips, sample_rate=16_000))
+    sound = sorted(sql(store, CACHED))
     for table in ("models", "summaries"):
         sql(store, f"UPDATE {table} SET {damage}")
     with Recognizer(store) as recognizer:
-        assert recognizer.identify(clip) == expected
-    assert sql(store, CACHED) == sound != []
+        assert list(recognizer.identify_all(clips, sample_rate=16_000)) == expected
+    assert sorted(sql(store, CACHED)) == sound != []
 
 
 def test_identifying_from_a_sound_cache_writes_nothing(store, samples):
