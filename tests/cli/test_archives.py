@@ -206,7 +206,7 @@ def test_a_run_holds_its_file_until_it_is_killed(invoke, spawn):
 
 def test_memory_does_not_grow_with_the_list(invoke):
     def peak_bytes(count):
-        Path("list.txt").write_text("".join(f"{'gone/' * 40}{number}.wav\n" for number in range(count)))
+        Path("list.txt").write_text("".join(f"{'gone/' * 160}{number}.wav\n" for number in range(count)))
         tracemalloc.start()
         try:
             result = invoke("identify", "--files-from", "list.txt", "--output", "out", "--resume", "--jobs", 2)
@@ -216,4 +216,4 @@ def test_memory_does_not_grow_with_the_list(invoke):
             tracemalloc.stop()
 
     few, *many = map(peak_bytes, (200, 2000, 2001))
-    assert max(many) < few + 250_000
+    assert max(many) < few + 1_000_000  # Keeping the names alone would take 1.5 MB more.
