@@ -17,7 +17,7 @@ from speakerid.learning.pca import Projection
 
 BUNDLED_FILE = os.path.join(os.path.dirname(__file__), "bundled.model")  # noqa: PTH118, PTH120
 MAGIC = b"speakerid bg v1\n"
-"""A change to the front end or to the parts below needs a new version here."""
+"""A change that earlier files cannot be read or scored under needs a new version here."""
 CALIBRATION_PREFIX = "level calibration."
 BAND_PREFIXES = {False: "wide.", True: "narrow."}
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from speakerid._support.arrays import Floats
 from speakerid.audio.decoding import Decoding
 from speakerid.classifiers.base import Value
 from speakerid.decision.bayes import posterior_probabilities, prior_probabilities
 from speakerid.decision.configuration import Configuration, configure
-from speakerid.decision.evidence import Evidence
 from speakerid.decision.gallery import Gallery, summarize
 from speakerid.decision.policy import Policy
 from speakerid.enrollment.reading import Enrollee
@@ -63,8 +63,7 @@ def compare(
     configuration = configure({}, classifier, settings, background)
     one, other = _speech(first, decoding), _speech(second, decoding)
     configuration = replace(configuration, calibration=configuration.calibration.for_pairs())
-    both = _evidence(configuration, one, other), _evidence(configuration, other, one)
-    ratio = (both[0].ratios + both[1].ratios) / 2
+    ratio = (_ratio(configuration, one, other) + _ratio(configuration, other, one)) / 2
     probability = round(float(posterior_probabilities(ratio, prior_probabilities([""], policy))[0]), 4)
     several = _has_second_voice(configuration, one) or _has_second_voice(configuration, other)
     return Comparison(
@@ -91,10 +90,10 @@ def _has_second_voice(configuration: Configuration, windows: Sequence[Speech]) -
     return bool(ratios[int(SECOND_VOICE_SHARE * len(ratios))] < SECOND_VOICE_NATS)
 
 
-def _evidence(configuration: Configuration, enrolled: Sequence[Speech], probe: Sequence[Speech]) -> Evidence:
+def _ratio(configuration: Configuration, enrolled: Sequence[Speech], probe: Sequence[Speech]) -> Floats:
     evidence = _gallery(configuration, enrolled).weigh(probe)
     assert evidence is not None
-    return evidence
+    return evidence.ratios
 
 
 def _gallery(configuration: Configuration, enrolled: Sequence[Speech]) -> Gallery:

@@ -85,7 +85,7 @@ def adjust_calibration(start: Calibration, cases: Sequence[Case]) -> Calibration
 
 
 def _fit_level(cases: Sequence[Case]) -> Floats:
-    """The lowest level for enrolled speakers that only `STRANGERS_PASSING` of strangers pass, in every condition.
+    """The lowest level for enrolled speakers that only `STRANGERS_PASSING` of strangers pass, give or take `LENIENCE`.
 
     This is quantile regression (Koenker and Bassett, 1978) on each stranger's best score. How high enrolled speakers
     score plays no part, since that depends on how they were recorded far more than a corpus can show.
