@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 
-from speakerid._support.threads import Executor, Threads
+from speakerid._support.threads import Executor, Threads, single_threaded_blas
 from speakerid.audio.decoding import Decoding
 from speakerid.audio.files import AudioFiles
 from speakerid.classifiers.base import Value
@@ -52,7 +52,9 @@ def embed(
     --------
     >>> embed("monday.m4a").vector @ embed("friday.wav").vector
     """
-    return _embed(_embedder(classifier, settings, background, telephone), Decoding(sample_rate, channel, track), source)
+    embedder = _embedder(classifier, settings, background, telephone)
+    with single_threaded_blas():  # As in `embed_all`, whose vectors would otherwise differ in their last bits.
+        return _embed(embedder, Decoding(sample_rate, channel, track), source)
 
 
 def embed_all(
